@@ -1,0 +1,186 @@
+//! Constraints, by family.
+
+use gnd_syntax::{Place, Scalar};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Atom, Condition, FactTypeId, Literal, ObjectTypeId, Operator, RoleRef, Variable};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Modality {
+    Alethic,
+    Deontic,
+}
+
+/// A claim's `source`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    Explicit,
+    UserSupplied,
+    Sample,
+    CommonSense,
+    LlmInferred,
+    Imported,
+    Induced,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Proposed,
+    Confirmed,
+}
+
+/// How much a constraint or an obligation binds, and on whose word.
+#[derive(Clone, Copy, Debug)]
+pub struct Claim {
+    pub modality: Modality,
+    pub source: Origin,
+    pub status: Status,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Owner {
+    Candidate,
+    Reference,
+    Host,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Fix {
+    AddFact,
+    ReplaceFact,
+    DeleteFact,
+    ReplaceArtifact,
+}
+
+#[derive(Debug)]
+pub struct Constraint {
+    pub id: Option<String>,
+    /// Its `constraint_ref` in reports, such as `fact_types[F].constraints[0]`.
+    pub locator: String,
+    /// The fact type in which it is written inline.
+    pub host: Option<FactTypeId>,
+    pub family: Family,
+    pub claim: Claim,
+    pub remedy: Option<String>,
+    pub owner: Owner,
+    pub allowed_fixes: Vec<Fix>,
+    pub place: Place,
+}
+
+/// Inline forms name roles of their host. Only a compact `| role` key has an empty role list.
+#[derive(Debug)]
+pub enum Family {
+    Uniqueness(Vec<RoleRef>),
+    Frequency(Vec<RoleRef>, Bound),
+    Mandatory(RoleRef),
+    MandatoryDisjunctive(Vec<RoleRef>),
+    Value { of: Scope, object_type: ObjectTypeId, allowed: Allowed },
+    Ring(FactTypeId, Ring),
+    Subset { subset: Vec<RoleRef>, superset: Vec<RoleRef> },
+    Equality(Vec<RoleRef>, Vec<RoleRef>),
+    Exclusion(Vec<RoleRef>, Vec<RoleRef>),
+    ExclusiveOr(Vec<Vec<RoleRef>>),
+    ValueComparison(Operand, Operator, Operand),
+    Cardinality(Scope, Bound),
+    SubtypePartition(Partition),
+    Anchored(Vec<RoleRef>),
+    Textual(String),
+    Guarded(Guard),
+    Condition(Vec<Variable>, Condition),
+}
+
+/// Inclusive; a missing end is open. Ends beyond `u64` saturate.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub min: Option<u64>,
+    pub max: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Scope {
+    Object(ObjectTypeId),
+    Role(RoleRef),
+}
+
+#[derive(Debug)]
+pub enum Allowed {
+    Values(Vec<Scalar>),
+    Ranges(Vec<Range>),
+}
+
+#[derive(Debug)]
+pub struct Range {
+    pub min: Option<RangeEnd>,
+    pub max: Option<RangeEnd>,
+}
+
+#[derive(Debug)]
+pub struct RangeEnd {
+    pub value: Scalar,
+    pub inclusive: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RingProperty {
+    Irreflexive,
+    Asymmetric,
+    Antisymmetric,
+    Symmetric,
+    Intransitive,
+    Transitive,
+    Reflexive,
+    PurelyReflexive,
+    Acyclic,
+}
+
+/// One property, or two in the order of the variant's name.
+#[derive(Clone, Copy, Debug)]
+pub struct Ring(pub RingProperty, pub Option<RingProperty>);
+
+#[derive(Debug)]
+pub enum Operand {
+    Role(RoleRef),
+    /// `{literal: v}`, which may not fit the role it faces.
+    Literal(Scalar),
+    /// A bare string, converted to the other operand's primitive if it parses as one.
+    Bare(Scalar),
+    /// `now`, `today` and their like.
+    Clock,
+}
+
+#[derive(Debug)]
+pub struct Partition {
+    pub supertype: ObjectTypeId,
+    pub subtypes: Vec<ObjectTypeId>,
+    pub exclusive: bool,
+    pub exhaustive: bool,
+}
+
+#[derive(Debug)]
+pub struct Guard {
+    /// The antecedent's come first, by first appearance: atom order, then written `bind` order.
+    pub variables: Vec<Variable>,
+    pub antecedent: Vec<Atom>,
+    /// `negate`, then `where`.
+    pub filters: Vec<Literal>,
+    /// Several for `any_of`.
+    pub consequents: Vec<Consequent>,
+}
+
+#[derive(Debug)]
+pub enum Consequent {
+    Atom(Atom),
+    Absence(Atom),
+    /// A comparison or a membership test.
+    Comparison(Literal),
+    Exists {
+        atoms: Vec<Atom>,
+        tests: Vec<Literal>,
+    },
+}

@@ -1,0 +1,119 @@
+//! Operations, and the standing obligations compiled from them.
+
+use gnd_syntax::Place;
+
+use super::{
+    Atom, Claim, Condition, FactTypeId, Literal, Modality, ObjectTypeId, OperationId, Operator,
+    Reading, Term, VarId, Variable,
+};
+
+#[derive(Debug)]
+pub struct Operation {
+    pub id: String,
+    pub reading: Reading,
+    pub description: Option<String>,
+    pub parameters: Vec<Parameter>,
+    /// One table for the parameters, `$_call`, the `let`s and every local variable.
+    pub variables: Vec<Variable>,
+    /// `$_call`, if anything reads it.
+    pub call_id: Option<VarId>,
+    /// In order; each may read those before it.
+    pub lets: Vec<(VarId, Term)>,
+    /// Those pasted in by `use` come first.
+    pub preconditions: Vec<Precondition>,
+    pub effects: Vec<Effect>,
+    pub dynamic_rules: Vec<DynamicRule>,
+    pub frame: Modality,
+    pub repeatable: bool,
+    /// The fact types that its effects write, in model order.
+    pub touches: Vec<FactTypeId>,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub object_type: ObjectTypeId,
+    /// `None` for a list, which is read as a relation.
+    pub variable: Option<VarId>,
+    /// Whether it is bound to a hidden role.
+    pub hidden: bool,
+}
+
+/// The long form's `require` is one alternative of atoms, with no `for_each`.
+#[derive(Debug)]
+pub struct Precondition {
+    pub id: String,
+    pub condition: Condition,
+    pub claim: Claim,
+    pub remedy: Option<String>,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub struct Effect {
+    pub for_each: Vec<Literal>,
+    pub action: Action,
+    pub place: Place,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// Writes `cells`, one for each role.
+    Write { verb: Verb, fact_type: FactTypeId, cells: Vec<Term> },
+    /// `None` matches anything.
+    Retract { fact_type: FactTypeId, cells: Vec<Option<Term>> },
+    /// The position of a parameter that is not a list.
+    Create(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verb {
+    Assert,
+    /// The fact type has a key.
+    Set,
+    /// The fact type has a key and one other role, which is numeric.
+    Increase,
+}
+
+#[derive(Debug)]
+pub struct DynamicRule {
+    pub id: String,
+    /// Names a fact type; its cells are parameters and constants.
+    pub subject: Atom,
+    pub value_role: usize,
+    /// The new value is on the left.
+    pub operator: Operator,
+    /// Whether an inline uniqueness has all its roles among the bound ones, `value_role` aside.
+    pub functional: bool,
+    pub claim: Claim,
+    pub place: Place,
+}
+
+/// What a precondition implies about every state.
+#[derive(Debug)]
+pub struct Obligation {
+    pub operation: OperationId,
+    pub precondition: usize,
+    /// `$.operations[id=OP].compiled[n]`.
+    pub locator: String,
+    pub standing: Result<Subset, Retained>,
+}
+
+/// Each row of `of` needs a row of `within` that agrees on every pair of roles.
+#[derive(Debug)]
+pub struct Subset {
+    pub of: FactTypeId,
+    pub within: FactTypeId,
+    pub roles: Vec<(usize, usize)>,
+}
+
+/// Why a precondition can be checked only at its step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retained {
+    SeveralAtoms,
+    HasLiteral,
+    Retracted,
+    NoSharedParameter,
+    AssertedElsewhere,
+}

@@ -1,0 +1,5 @@
+//! Reads a model file of any version into one typed [`Domain`]. Knows nothing of evaluation.
+
+mod domain;
+
+pub use domain::*;
