@@ -1,0 +1,257 @@
+//! Cells as 32-bit ids, and the table that gives them meaning.
+
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash};
+
+use foldhash::quality::RandomState;
+
+use crate::Number;
+use crate::table::Table;
+
+/// Why an expression has no value. Being a value itself, it flows through rules like any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Undefined {
+    DivZero,
+    ModZero,
+    SqrtNegative,
+    FloatOverflow,
+    CoordinateRange,
+    DateOutOfRange,
+    TooWide,
+    EmptyAggregate,
+    NotComparable,
+    /// An operand is opaque, or a wildcard.
+    Unknown,
+    /// A value has no exact form where it must be stored.
+    DoesNotFit,
+    WrongKind,
+}
+
+impl Undefined {
+    const ALL: [Self; 12] = [
+        Self::DivZero,
+        Self::ModZero,
+        Self::SqrtNegative,
+        Self::FloatOverflow,
+        Self::CoordinateRange,
+        Self::DateOutOfRange,
+        Self::TooWide,
+        Self::EmptyAggregate,
+        Self::NotComparable,
+        Self::Unknown,
+        Self::DoesNotFit,
+        Self::WrongKind,
+    ];
+}
+
+/// Two values of one [`Values`] are identical exactly when their ids are equal.
+///
+/// An integer of 31 bits is its own id; everything else is interned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub(crate) u32);
+
+const SMALL_BIAS: i64 = 1 << 30;
+const FIXED: u32 = 1 << 31;
+const UNDEFINED: u32 = FIXED + 3;
+const INTERNED: u32 = FIXED + 32;
+
+impl Value {
+    pub const FALSE: Self = Self(FIXED);
+    pub const TRUE: Self = Self(FIXED + 1);
+    /// Stands for any value, in a row that may hold.
+    pub const WILDCARD: Self = Self(FIXED + 2);
+
+    /// The id of a small integer, which is the same in every [`Values`].
+    #[inline]
+    pub fn small(value: i64) -> Option<Self> {
+        (-SMALL_BIAS..SMALL_BIAS).contains(&value).then(|| Self((value + SMALL_BIAS) as u32))
+    }
+
+    #[inline]
+    pub fn as_small(self) -> Option<i64> {
+        (self.0 < FIXED).then(|| i64::from(self.0) - SMALL_BIAS)
+    }
+
+    #[inline]
+    pub fn as_undefined(self) -> Option<Undefined> {
+        Undefined::ALL.get(self.0.wrapping_sub(UNDEFINED) as usize).copied()
+    }
+}
+
+impl From<bool> for Value {
+    #[inline]
+    fn from(value: bool) -> Self {
+        if value { Self::TRUE } else { Self::FALSE }
+    }
+}
+
+impl From<Undefined> for Value {
+    fn from(why: Undefined) -> Self {
+        Self(UNDEFINED + why as u32)
+    }
+}
+
+/// What a [`Value`] means. The derived order is the canonical one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Datum<'a> {
+    Bool(bool),
+    Number(Number),
+    Text(&'a str),
+    /// A value that exists but is unknown, with its label.
+    Opaque(&'a str),
+    Wildcard,
+    Undefined(Undefined),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Entry {
+    Text { start: usize, len: u32 },
+    Opaque { start: usize, len: u32 },
+    Number(u32),
+}
+
+/// Interns strings and large numbers.
+#[derive(Clone, Debug, Default)]
+pub struct Values {
+    entries: Vec<Entry>,
+    text: String,
+    numbers: Vec<Number>,
+    table: Table,
+    hasher: RandomState,
+}
+
+impl Values {
+    #[inline]
+    pub fn integer(&mut self, value: i64) -> Value {
+        Value::small(value).unwrap_or_else(|| self.intern(Datum::Number(value.into())))
+    }
+
+    #[inline]
+    pub fn number(&mut self, value: Number) -> Value {
+        self.intern(Datum::Number(value))
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) -> Value {
+        self.intern(Datum::Text(text))
+    }
+
+    #[inline]
+    pub fn intern(&mut self, datum: Datum<'_>) -> Value {
+        if let Some(value) = fixed(&datum) {
+            return value;
+        }
+        let hash = self.hash(&datum);
+        self.table.reserve(1);
+        let (slot, found) = self.table.probe(hash, |id| self.entry(id) == datum);
+        Value(
+            INTERNED
+                + found.unwrap_or_else(|| {
+                    let id = self.entries.len() as u32;
+                    self.push(datum);
+                    self.table.put(slot, hash, id);
+                    id
+                }),
+        )
+    }
+
+    fn push(&mut self, datum: Datum<'_>) {
+        let start = self.text.len();
+        let (entry, text) = match datum {
+            Datum::Text(text) => (Entry::Text { start, len: text.len() as u32 }, text),
+            Datum::Opaque(text) => (Entry::Opaque { start, len: text.len() as u32 }, text),
+            Datum::Number(number) => {
+                self.numbers.push(number);
+                (Entry::Number(self.numbers.len() as u32 - 1), "")
+            }
+            Datum::Bool(_) | Datum::Wildcard | Datum::Undefined(_) => return,
+        };
+        self.text.push_str(text);
+        self.entries.push(entry);
+    }
+
+    #[inline]
+    fn hash(&self, datum: &impl Hash) -> u32 {
+        (self.hasher.hash_one(datum) >> 32) as u32
+    }
+
+    #[inline]
+    fn entry(&self, id: u32) -> Datum<'_> {
+        let text = |start: usize, len: u32| &self.text[start..start + len as usize];
+        match self.entries[id as usize] {
+            Entry::Text { start, len } => Datum::Text(text(start, len)),
+            Entry::Opaque { start, len } => Datum::Opaque(text(start, len)),
+            Entry::Number(at) => Datum::Number(self.numbers[at as usize].clone()),
+        }
+    }
+
+    #[inline]
+    pub fn get(&self, value: Value) -> Datum<'_> {
+        match value {
+            Value(id @ INTERNED..) => self.entry(id - INTERNED),
+            Value(id @ ..FIXED) => Datum::Number((i64::from(id) - SMALL_BIAS).into()),
+            Value::FALSE => Datum::Bool(false),
+            Value::TRUE => Datum::Bool(true),
+            _ => value.as_undefined().map_or(Datum::Wildcard, Datum::Undefined),
+        }
+    }
+
+    #[inline]
+    pub fn is_opaque(&self, value: Value) -> bool {
+        let entry = self.entries.get(value.0.wrapping_sub(INTERNED) as usize);
+        matches!(entry, Some(Entry::Opaque { .. }))
+    }
+
+    /// Canonical order: `false`, `true`, numbers ascending, strings by code point.
+    #[inline]
+    pub fn order(&self, a: Value, b: Value) -> Ordering {
+        if a == b || a.0.max(b.0) < FIXED { a.cmp(&b) } else { self.get(a).cmp(&self.get(b)) }
+    }
+
+    pub fn order_rows(&self, a: &[Value], b: &[Value]) -> Ordering {
+        let differing = a.iter().zip(b).find(|(a, b)| a != b);
+        differing.map_or(a.len().cmp(&b.len()), |(&a, &b)| self.order(a, b))
+    }
+
+    /// Interns all of `other`, and returns the map from its ids to ours.
+    pub fn absorb(&mut self, other: &Self) -> impl Fn(Value) -> Value + use<> {
+        let ids = 0..other.entries.len() as u32;
+        let ours: Vec<Value> = ids.map(|id| self.intern(other.entry(id))).collect();
+        move |value| ours.get(value.0.wrapping_sub(INTERNED) as usize).copied().unwrap_or(value)
+    }
+
+    /// How many values are interned.
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.text.len() + self.entries.len() * 16 + self.numbers.len() * 24 + self.table.bytes()
+    }
+
+    /// Forgets every value interned since there were `count`.
+    pub(crate) fn truncate(&mut self, count: usize) {
+        while self.entries.len() > count {
+            let id = self.entries.len() as u32 - 1;
+            self.table.remove(self.hash(&self.entry(id)), id);
+            match self.entries.pop() {
+                Some(Entry::Text { start, .. } | Entry::Opaque { start, .. }) => {
+                    self.text.truncate(start);
+                }
+                Some(Entry::Number(at)) => self.numbers.truncate(at as usize),
+                None => {}
+            }
+        }
+    }
+}
+
+#[inline]
+fn fixed(datum: &Datum<'_>) -> Option<Value> {
+    match datum {
+        Datum::Bool(value) => Some((*value).into()),
+        Datum::Number(number) => number.to_i64().and_then(Value::small),
+        Datum::Wildcard => Some(Value::WILDCARD),
+        Datum::Undefined(why) => Some((*why).into()),
+        Datum::Text(_) | Datum::Opaque(_) => None,
+    }
+}
