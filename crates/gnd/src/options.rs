@@ -1,0 +1,94 @@
+//! What a caller may choose about a run.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+/// Input past a limit is refused; evaluation past one ends as `unchecked`, with `work-limit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    pub max_input_bytes: u64,
+    /// Rows held, derived ones included.
+    pub max_rows: usize,
+    /// Of evaluation, for each call.
+    pub timeout: Option<Duration>,
+    /// Replaces both defaults: 1,000 offending facts for each verdict, and 200 issues.
+    pub max_findings: Option<usize>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { max_input_bytes: 1 << 30, max_rows: 100_000_000, timeout: None, max_findings: None }
+    }
+}
+
+impl Limits {
+    pub(crate) fn max_offending(&self) -> usize {
+        self.max_findings.unwrap_or(1000)
+    }
+
+    pub(crate) fn max_issues(&self) -> usize {
+        self.max_findings.unwrap_or(200)
+    }
+}
+
+/// How to read a date such as `03/04/2031` in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+/// How to read a number such as `1,234` in a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// Lets another thread end a run, as a limit would.
+#[derive(Clone, Debug, Default)]
+pub struct Interrupt(pub(crate) Arc<AtomicBool>);
+
+impl Interrupt {
+    pub fn raise(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_raised(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// Told now and then how many of a run's constraints, steps or populations are done, out of how
+/// many.
+pub type Progress = Arc<dyn Fn(u64, u64) + Send + Sync>;
+
+/// Start from `Options::default()` and set fields.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Options {
+    pub limits: Limits,
+    pub unredacted: bool,
+    /// Say which rows of a snapshot can be kept.
+    pub admission: bool,
+    /// Check the standing obligations that preconditions imply.
+    pub compiled_operations: bool,
+    pub rule_ids: bool,
+    pub allow_vacuous: bool,
+    /// Report only findings.
+    pub summary: bool,
+    /// In an audit, compare every covered asserted fact type, touched or not.
+    pub frame_all: bool,
+    /// Conditions on a walk's final state, as literals.
+    pub goals: Vec<String>,
+    /// Fill [`Report::final_state`](crate::Report::final_state) in a walk.
+    pub keep_final_state: bool,
+    /// Hash population files as they load, so that a steps file can pin one.
+    pub digest_inputs: bool,
+    pub date_order: Option<DateOrder>,
+    pub decimal_mark: Option<DecimalMark>,
+    pub interrupt: Option<Interrupt>,
+    pub progress: Option<Progress>,
+}

@@ -1,0 +1,123 @@
+//! The gate's answer.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Failure, FindingKind, Issue, Named, Outcome, Reason, Refusal, Row, Verdict, words};
+
+words! {
+    Ruling {
+        Allow = "allow",
+        Deny = "deny",
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Evidence {
+    pub fact_type: String,
+    pub row: Row,
+}
+
+/// One reason to deny a step, or one warning about it.
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Objection {
+    pub rule: String,
+    pub kind: FindingKind,
+    pub verdict: Verdict,
+    pub message: String,
+    pub reason_code: Option<Reason>,
+    /// Up to five rows that nearly matched.
+    pub found: Vec<Evidence>,
+    pub remedy: Option<String>,
+    /// From 1; null for a goal.
+    pub step: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Denial {
+    pub step: Option<usize>,
+    pub op: Option<String>,
+    pub bindings: Option<Row>,
+    pub call_id: Option<String>,
+    pub reasons: Vec<Objection>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    pub added: Vec<Row>,
+    pub removed: Vec<Row>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Decision {
+    pub decision: Ruling,
+    pub exit_code: u8,
+    pub denial: Option<Denial>,
+    pub warnings: Vec<Objection>,
+    /// How many violations of alethic constraints the state had before the calls.
+    pub standing_violations: usize,
+    /// On `allow`, the net change to each asserted fact type that has one.
+    pub changes: Option<Named<Change>>,
+    pub issues: Vec<Issue>,
+    pub error: Option<Box<Failure>>,
+}
+
+impl Decision {
+    pub(crate) fn new(outcome: Outcome) -> Self {
+        Self {
+            decision: if outcome == Outcome::Accepted { Ruling::Allow } else { Ruling::Deny },
+            exit_code: outcome.exit_code(),
+            denial: None,
+            warnings: Vec::new(),
+            standing_violations: 0,
+            changes: None,
+            issues: Vec::new(),
+            error: None,
+        }
+    }
+
+    /// Denies because an input could not be read. Pass the refusal through
+    /// [`Refusal::redacted`] first if a model has loaded.
+    pub fn refused(refusal: Refusal) -> Self {
+        Self { issues: refusal.issues, error: refusal.error, ..Self::new(Outcome::IllFormed) }
+    }
+
+    pub fn is_allowed(&self) -> bool {
+        self.decision == Ruling::Allow
+    }
+}
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}] {}: {}", self.verdict, self.rule, self.message)?;
+        self.remedy.iter().try_for_each(|remedy| write!(f, "\n  Remedy: {}", remedy.trim_end()))
+    }
+}
+
+/// Text to hand back to the agent as the tool's result.
+impl fmt::Display for Decision {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.denial {
+            Some(Denial { step: Some(step), op: Some(op), bindings, .. }) => {
+                let bindings = bindings.as_ref().map(Row::to_string).unwrap_or_default();
+                write!(f, "DENIED at step {step}: {}({bindings})", op.escape_debug())?;
+            }
+            Some(_) => f.write_str("DENIED: the calls do not reach the goal")?,
+            None if self.is_allowed() => f.write_str("ALLOWED")?,
+            None => f.write_str("DENIED: an input could not be read")?,
+        }
+        let reasons = self.denial.iter().flat_map(|denial| &denial.reasons);
+        reasons.chain(&self.warnings).try_for_each(|objection| write!(f, "\n{objection}"))?;
+        self.error.iter().try_for_each(|error| write!(f, "\n{}", error.message))?;
+        self.issues.iter().try_for_each(|issue| {
+            write!(f, "\n{}: {} [{}]", issue.path.escape_debug(), issue.message, issue.rule_id)
+        })
+    }
+}

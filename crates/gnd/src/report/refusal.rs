@@ -1,0 +1,84 @@
+//! Why an input was not read.
+
+use std::fmt;
+
+use gnd_syntax::Place;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::{Issue, Location, words};
+
+words! {
+    /// An `error.type`. The words are the names of the Python exceptions.
+    #[non_exhaustive]
+    FailureKind {
+        FileNotFound = "FileNotFoundError",
+        IsADirectory = "IsADirectoryError",
+        Permission = "PermissionError",
+        Io = "OSError",
+        ModelLoad = "ModelLoadError",
+        PopulationLoad = "PopulationLoadError",
+        CallsLoad = "CallsLoadError",
+        ReferenceInput = "ReferenceInputError",
+        /// A population was loaded with another model than the one it is checked against.
+        UnvalidatedPopulation = "UnvalidatedPopulationError",
+        Internal = "InternalError",
+    }
+}
+
+/// A failure that no load rule names: an unreadable file, bad syntax, a reference that does not
+/// bind.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Failure {
+    #[serde(rename = "type")]
+    pub kind: FailureKind,
+    pub message: String,
+    #[serde(flatten)]
+    pub location: Option<Location>,
+    #[serde(skip)]
+    pub place: Option<Place>,
+}
+
+impl Failure {
+    pub fn new(kind: FailureKind, message: impl fmt::Display, place: Option<Place>) -> Self {
+        let location = place.as_ref().map(Place::location);
+        Self { kind, message: message.to_string(), location, place }
+    }
+}
+
+/// An input that did not load: either `issues` or `error` says why.
+///
+/// It may show redacted values; a [`Report`](super::Report) made from it does not.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Refusal {
+    pub issues: Vec<Issue>,
+    /// How many more issues were found and not kept.
+    pub omitted: usize,
+    pub warnings: Vec<Issue>,
+    pub error: Option<Box<Failure>>,
+}
+
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        Self { error: Some(Box::new(failure)), ..Self::default() }
+    }
+}
+
+impl From<Vec<Issue>> for Refusal {
+    fn from(issues: Vec<Issue>) -> Self {
+        Self { issues, ..Self::default() }
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let error = self.error.iter().map(|error| error.message.clone());
+        let issues =
+            self.issues.iter().map(|i| format!("{}: {} [{}]", i.path, i.message, i.rule_id));
+        f.write_str(&error.chain(issues).collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl std::error::Error for Refusal {}
