@@ -1,11 +1,12 @@
 //! The one diagnostic type for anything found while loading a file.
 
+use std::borrow::Cow;
 use std::fmt;
 
-use schemars::JsonSchema;
-use serde::Serialize;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Serialize, Serializer};
 
-use crate::Place;
+use crate::{Location, Place};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -61,4 +62,64 @@ pub struct Issue {
     pub rule_id: RuleId,
     pub severity: Severity,
     pub place: Option<Place>,
+}
+
+impl Issue {
+    pub fn error(
+        rule_id: RuleId,
+        path: impl Into<String>,
+        message: impl Into<String>,
+        place: Option<Place>,
+    ) -> Self {
+        Self {
+            path: path.into(),
+            message: message.into(),
+            rule_id,
+            severity: Severity::Error,
+            place,
+        }
+    }
+
+    pub fn warning(
+        rule_id: RuleId,
+        path: impl Into<String>,
+        message: impl Into<String>,
+        place: Option<Place>,
+    ) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(rule_id, path, message, place) }
+    }
+}
+
+/// Something wrong with an input file.
+#[derive(Serialize, JsonSchema)]
+struct Written<'a> {
+    path: &'a str,
+    message: &'a str,
+    rule_id: String,
+    severity: Severity,
+    #[serde(flatten)]
+    location: Option<Location>,
+}
+
+impl Serialize for Issue {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let written = Written {
+            path: &self.path,
+            message: &self.message,
+            rule_id: self.rule_id.to_string(),
+            severity: self.severity,
+            location: self.place.as_ref().map(Place::location),
+        };
+        written.serialize(serializer)
+    }
+}
+
+impl JsonSchema for Issue {
+    fn schema_name() -> Cow<'static, str> {
+        "Issue".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        Written::json_schema(generator)
+    }
 }

@@ -1,11 +1,34 @@
 //! Documents with spans, and the diagnostics that point into them. Knows nothing of models.
 
+mod canonical;
+mod error;
+mod event;
+mod file;
 mod issue;
+mod json;
+pub mod limits;
+mod lines;
+mod literal;
+mod moment;
 mod node;
+mod number;
+mod reader;
 mod scalar;
 mod source;
+mod text;
+mod tree;
+mod yaml;
 
+pub use canonical::{Unrepresentable, canonical_json, sha256_hex};
+pub use error::{Fault, SyntaxError};
+pub use event::{Event, Token};
+pub use file::{ReadError, decode, decode_text, read_file};
 pub use issue::{Issue, RuleId, Severity, Stage};
+pub use lines::Lines;
+pub use literal::literal_text;
 pub use node::{Entry, Kind, Node};
+pub use number::float_text;
+pub use reader::{Format, Keys, Reader, parse, parse_json_sequence, parse_part, stream};
 pub use scalar::{Decimal, Integer, Scalar};
 pub use source::{Location, Place, Source, Span};
+pub use text::{child_path, excerpt, nearest, printable, quoted};

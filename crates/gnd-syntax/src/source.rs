@@ -1,9 +1,12 @@
 //! Decoded files and places in them.
 
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::Lines;
 
 /// A range of bytes in a [`Source`]'s text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,17 +15,30 @@ pub struct Span {
     pub end: u32,
 }
 
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub fn at(offset: usize) -> Self {
+        Self::new(offset, offset)
+    }
+
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start as usize..self.end as usize
+    }
+}
+
 /// A file's name as the user gave it, and its text as UTF-8.
-#[derive(Debug)]
 pub struct Source {
     name: Arc<str>,
     text: String,
-    line_starts: OnceLock<Vec<u32>>,
+    lines: OnceLock<Lines>,
 }
 
 impl Source {
     pub fn new(name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text, line_starts: OnceLock::new() })
+        Arc::new(Self { name: name.into(), text, lines: OnceLock::new() })
     }
 
     pub fn name(&self) -> &str {
@@ -34,14 +50,19 @@ impl Source {
     }
 
     pub fn locate(&self, offset: u32) -> Location {
-        let starts = self.line_starts.get_or_init(|| {
-            let breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
-            std::iter::once(0).chain(breaks).collect()
-        });
-        let line = starts.partition_point(|&start| start <= offset);
-        let before = self.text.get(starts[line - 1] as usize..offset as usize).unwrap_or("");
-        let column = before.chars().count() + 1;
-        Location { file: self.name.clone(), line: line as u32, column: column as u32 }
+        let (line, column) =
+            self.lines.get_or_init(|| Lines::of(&self.text)).line_and_column(offset);
+        Location { file: self.name.clone(), line, column }
+    }
+
+    pub fn place(self: &Arc<Self>, span: Span) -> Place {
+        Place { source: self.clone(), span }
+    }
+}
+
+impl fmt::Debug for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Source").field("name", &self.name).finish_non_exhaustive()
     }
 }
 
@@ -64,4 +85,10 @@ pub struct Location {
     pub file: Arc<str>,
     pub line: u32,
     pub column: u32,
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}:{}", crate::printable(&self.file), self.line, self.column)
+    }
 }
