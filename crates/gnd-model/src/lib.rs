@@ -1,5 +1,12 @@
 //! Reads a model file of any version into one typed [`Domain`]. Knows nothing of evaluation.
 
+mod admit;
+mod describe;
 mod domain;
+mod format;
+pub mod shape;
 
+pub use admit::{MAX_DAYS, Misfit, Moment, is_date, is_date_time, parse_date, parse_date_time};
+pub use describe::Names;
 pub use domain::*;
+pub use format::model_schema;

@@ -3,14 +3,22 @@
 mod constraint;
 mod ids;
 mod logic;
+mod lookup;
 mod operation;
 mod types;
+mod visit;
+mod words;
 
 pub use constraint::*;
 pub use ids::*;
 pub use logic::*;
+pub use lookup::Grading;
+pub(crate) use lookup::reachable;
 pub use operation::*;
 pub use types::*;
+pub(crate) use words::Word;
+
+use std::sync::OnceLock;
 
 use gnd_syntax::Issue;
 
@@ -36,6 +44,7 @@ pub struct Domain {
     /// Whether the model has a `Duration` type or a calendar term.
     pub uses_calendar: bool,
     pub warnings: Vec<Issue>,
+    pub(crate) lookup: OnceLock<lookup::Lookup>,
 }
 
 impl Domain {

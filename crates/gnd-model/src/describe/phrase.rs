@@ -1,0 +1,200 @@
+//! Literals and terms as sentences, through the readings.
+
+use gnd_syntax::{Integer, Scalar};
+
+use crate::{
+    Aggregate, Atom, Domain, FactTypeId, Fold, Function, Literal, Operator, Parameter, Reading,
+    ReadingPart, Relation, Term, VarId, Variable,
+};
+
+/// What the variables of a literal are called, and the values of those that have one.
+#[derive(Clone, Copy)]
+pub struct Names<'a> {
+    pub variables: &'a [Variable],
+    pub parameters: &'a [Parameter],
+    pub value: &'a dyn Fn(VarId) -> Option<String>,
+}
+
+impl<'a> Names<'a> {
+    /// Names under which no variable has a value.
+    pub fn unbound(variables: &'a [Variable], parameters: &'a [Parameter]) -> Self {
+        Self { variables, parameters, value: &|_| None }
+    }
+
+    fn list(&self, position: usize) -> &str {
+        self.parameters.get(position).map_or("the list", |parameter| &parameter.name)
+    }
+}
+
+impl Reading {
+    pub fn fill(&self, mut gap: impl FnMut(usize) -> String) -> String {
+        let mut sentence = String::new();
+        for part in &self.parts {
+            match part {
+                ReadingPart::Text(text) => sentence.push_str(text),
+                ReadingPart::Gap(position) => sentence.push_str(&gap(*position)),
+            }
+        }
+        sentence
+    }
+}
+
+impl Operator {
+    /// Such as "is at most".
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::Less => "is less than",
+            Self::LessOrEqual => "is at most",
+            Self::Equal => "equals",
+            Self::NotEqual => "differs from",
+            Self::GreaterOrEqual => "is at least",
+            Self::Greater => "is greater than",
+        }
+    }
+}
+
+impl Domain {
+    /// What a sentence calls a role: long-form readings name its type, compact ones the role.
+    pub(crate) fn role_label(&self, fact_type: FactTypeId, role: usize) -> String {
+        let role = &self[fact_type].roles[role];
+        let label = if self.is_compact() { &role.name } else { &self[role.object_type].name };
+        label.replace('_', " ")
+    }
+
+    /// One row as a sentence, such as `Sailing 7 uses Vessel "Tern"`. A `None` cell is "any ROLE".
+    pub fn phrase_row(
+        &self,
+        fact_type: FactTypeId,
+        mut cell: impl FnMut(usize) -> Option<String>,
+    ) -> String {
+        let mut sentence = String::new();
+        for part in &self[fact_type].reading.parts {
+            let next = match part {
+                ReadingPart::Text(text) => text.clone(),
+                ReadingPart::Gap(role) => {
+                    let label = self.role_label(fact_type, *role);
+                    let before = format!(" {}", sentence.trim_end().to_lowercase());
+                    let introduced = before.ends_with(" is")
+                        || before.ends_with(&format!(" {}", label.to_lowercase()));
+                    match cell(*role) {
+                        None => format!("any {label}"),
+                        Some(value) if introduced => value,
+                        Some(value) if value.strip_prefix('$') == Some(&label) => value,
+                        Some(value) => format!("{label} {value}"),
+                    }
+                }
+            };
+            sentence.push_str(&next);
+        }
+        sentence
+    }
+
+    pub fn phrase_atom(&self, atom: &Atom, names: &Names) -> String {
+        let cell = |role: usize| {
+            atom.cells.get(role)?.as_ref().map(|term| self.phrase_operand(term, names))
+        };
+        match atom.relation {
+            Relation::Fact(fact_type) => self.phrase_row(fact_type, cell),
+            Relation::List(list) => {
+                let value = cell(1).unwrap_or_else(|| "any value".into());
+                let index = cell(0).map(|index| format!(" at index {index}")).unwrap_or_default();
+                format!("{} has {value}{index}", names.list(list))
+            }
+        }
+    }
+
+    pub fn phrase(&self, literal: &Literal, names: &Names) -> String {
+        let term = |term| self.phrase_term(term, names);
+        match literal {
+            Literal::Atom(atom) => self.phrase_atom(atom, names),
+            Literal::Not(atom) => format!("it is not so that {}", self.phrase_atom(atom, names)),
+            Literal::Compare(test) => {
+                format!("{} {} {}", term(&test.left), test.operator.in_words(), term(&test.right))
+            }
+            Literal::Member { term: tested, among, negated } => {
+                let among: Vec<_> = among.iter().map(term).collect();
+                let verb = if *negated { "is none of" } else { "is one of" };
+                format!("{} {verb} {}", term(tested), among.join(", "))
+            }
+        }
+    }
+
+    /// Several literals, joined by "and".
+    pub fn phrase_all(&self, literals: &[Literal], names: &Names) -> String {
+        let phrases: Vec<_> = literals.iter().map(|literal| self.phrase(literal, names)).collect();
+        phrases.join(" and ")
+    }
+
+    pub fn phrase_term(&self, term: &Term, names: &Names) -> String {
+        match without_rounding(term) {
+            Term::Var(id) => (names.value)(*id).unwrap_or_else(|| {
+                format!("${}", names.variables.get(id.index()).map_or("_", |it| &it.name))
+            }),
+            Term::Const(value) => value.to_string(),
+            Term::Date(day) => day.clone(),
+            Term::Days(1) => "1 day".into(),
+            Term::Days(days) => format!("{days} days"),
+            Term::Aggregate(aggregate) => self.phrase_aggregate(aggregate, names),
+            Term::Call(function, arguments) => match (symbol(*function), arguments.as_slice()) {
+                (Some(symbol), [left, right]) => {
+                    let [left, right] = [left, right].map(|it| self.phrase_operand(it, names));
+                    format!("{left} {symbol} {right}")
+                }
+                (Some(symbol), [only]) => format!("{symbol}{}", self.phrase_operand(only, names)),
+                _ => {
+                    let each = arguments.iter().map(|it| self.phrase_term(it, names));
+                    format!("{function}({})", each.collect::<Vec<_>>().join(", "))
+                }
+            },
+        }
+    }
+
+    fn phrase_operand(&self, term: &Term, names: &Names) -> String {
+        let phrase = self.phrase_term(term, names);
+        match without_rounding(term) {
+            Term::Call(function, arguments)
+                if symbol(*function).is_some() && arguments.len() > 1 =>
+            {
+                format!("({phrase})")
+            }
+            _ => phrase,
+        }
+    }
+
+    fn phrase_aggregate(&self, aggregate: &Aggregate, names: &Names) -> String {
+        let cases = self.phrase_all(&aggregate.literals, names);
+        let Some(of) = &aggregate.of else { return format!("the number of cases where ({cases})") };
+        let fold = match aggregate.fold {
+            Fold::Count => "the count of",
+            Fold::Sum => "the sum of",
+            Fold::Min => "the least of",
+            Fold::Max => "the greatest of",
+            Fold::Avg => "the average of",
+        };
+        format!("{fold} {} where ({cases})", self.phrase_operand(of, names))
+    }
+}
+
+/// Version 6 keeps `Float` arithmetic in binary64 by dividing by one, which no reader needs to see.
+fn without_rounding(term: &Term) -> &Term {
+    match term {
+        Term::Call(Function::Div, arguments) => match arguments.as_slice() {
+            [
+                inner @ (Term::Call(..) | Term::Aggregate(_)),
+                Term::Const(Scalar::Integer(Integer::Small(1))),
+            ] => inner,
+            _ => term,
+        },
+        _ => term,
+    }
+}
+
+fn symbol(function: Function) -> Option<&'static str> {
+    match function {
+        Function::Add | Function::DateAdd => Some("+"),
+        Function::Sub | Function::DateSub | Function::Neg => Some("-"),
+        Function::Mul => Some("*"),
+        Function::Div | Function::ExactDiv => Some("/"),
+        _ => None,
+    }
+}

@@ -1,0 +1,137 @@
+//! Finding things in a domain: by name, and through the subtype graph.
+
+use foldhash::{HashMap, HashSet};
+
+use super::{
+    Domain, FactType, FactTypeId, Modality, ObjectKind, ObjectTypeId, Operation, OperationId,
+};
+
+/// Tables derived from a domain's lists.
+#[derive(Debug, Default)]
+pub(crate) struct Lookup {
+    object_types: HashMap<String, ObjectTypeId>,
+    fact_types: HashMap<String, FactTypeId>,
+    operations: HashMap<String, OperationId>,
+    subtypes: Vec<Vec<ObjectTypeId>>,
+    /// For each value type, the entity types that it identifies.
+    identified: Vec<Vec<ObjectTypeId>>,
+}
+
+impl Lookup {
+    fn of(domain: &Domain) -> Self {
+        let mut subtypes = vec![Vec::new(); domain.object_types.len()];
+        let mut identified = subtypes.clone();
+        for id in domain.object_type_ids() {
+            for supertype in &domain[id].supertypes {
+                subtypes[supertype.index()].push(id);
+            }
+            if let (ObjectKind::Entity, Some(identifier)) = (domain[id].kind, domain[id].identifier)
+            {
+                identified[identifier.index()].push(id);
+            }
+        }
+        Self {
+            object_types: domain.object_type_ids().map(|id| (domain[id].id.clone(), id)).collect(),
+            fact_types: domain.fact_type_ids().map(|id| (domain[id].id.clone(), id)).collect(),
+            operations: domain.operation_ids().map(|id| (domain[id].id.clone(), id)).collect(),
+            subtypes,
+            identified,
+        }
+    }
+}
+
+/// How strictly an audit compares one fact type, and which operations decided that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Grading {
+    pub fact_type: FactTypeId,
+    pub modality: Modality,
+    pub operations: Vec<OperationId>,
+}
+
+/// `start` and everything that `next` leads to, each once, nearest first.
+pub(crate) fn reachable<'a, T: Copy + Eq + std::hash::Hash + 'a>(
+    start: T,
+    next: impl Fn(T) -> &'a [T],
+) -> Vec<T> {
+    let mut found = vec![start];
+    let mut seen = HashSet::default();
+    let mut done = 0;
+    while let Some(&item) = found.get(done) {
+        found.extend(next(item).iter().filter(|&&other| other != start && seen.insert(other)));
+        done += 1;
+    }
+    found
+}
+
+impl Domain {
+    fn lookup(&self) -> &Lookup {
+        self.lookup.get_or_init(|| Lookup::of(self))
+    }
+
+    pub fn object_type_named(&self, id: &str) -> Option<ObjectTypeId> {
+        self.lookup().object_types.get(id).copied()
+    }
+
+    pub fn fact_type_named(&self, id: &str) -> Option<FactTypeId> {
+        self.lookup().fact_types.get(id).copied()
+    }
+
+    pub fn operation_named(&self, id: &str) -> Option<OperationId> {
+        self.lookup().operations.get(id).copied()
+    }
+
+    /// The type itself, then its transitive supertypes.
+    pub fn ancestors(&self, of: ObjectTypeId) -> Vec<ObjectTypeId> {
+        reachable(of, |id| &self[id].supertypes)
+    }
+
+    /// The types whose instances count as instances of this one: itself, then the rest by id.
+    pub fn members(&self, of: ObjectTypeId) -> Vec<ObjectTypeId> {
+        let lookup = self.lookup();
+        let mut members = reachable(of, |id| &lookup.subtypes[id.index()]);
+        if self[of].kind == ObjectKind::Value {
+            let entities = members.iter().flat_map(|id| &lookup.identified[id.index()]);
+            let entities: Vec<_> = entities.copied().collect();
+            members.extend(entities);
+        }
+        members[1..].sort_by_key(|&id| &self[id].id);
+        members.dedup();
+        members
+    }
+
+    /// One entry for each fact type that these operations write, by id.
+    /// `used` is in order of first use, and may repeat.
+    pub fn frame_grading(&self, used: &[OperationId]) -> Vec<Grading> {
+        let mut seen = HashSet::default();
+        let mut writers: HashMap<FactTypeId, Vec<OperationId>> = HashMap::default();
+        for &operation in used.iter().filter(|&&operation| seen.insert(operation)) {
+            for &fact_type in &self[operation].touches {
+                writers.entry(fact_type).or_default().push(operation);
+            }
+        }
+        let grade = |(fact_type, mut operations): (FactTypeId, Vec<OperationId>)| {
+            let is_deontic = |id: &OperationId| self[*id].frame == Modality::Deontic;
+            if operations.iter().any(is_deontic) {
+                operations.retain(is_deontic);
+                return Grading { fact_type, modality: Modality::Deontic, operations };
+            }
+            operations.sort_by_key(|&id| &self[id].id);
+            Grading { fact_type, modality: Modality::Alethic, operations }
+        };
+        let mut gradings: Vec<_> = writers.into_iter().map(grade).collect();
+        gradings.sort_by_key(|grading| &self[grading.fact_type].id);
+        gradings
+    }
+}
+
+impl FactType {
+    pub fn role_named(&self, name: &str) -> Option<usize> {
+        self.roles.iter().position(|role| role.name == name)
+    }
+}
+
+impl Operation {
+    pub fn parameter_named(&self, name: &str) -> Option<usize> {
+        self.parameters.iter().position(|parameter| parameter.name == name)
+    }
+}

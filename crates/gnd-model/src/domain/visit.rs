@@ -1,0 +1,152 @@
+//! Walks over terms and literals, and the types of terms. The loader bounds their depth.
+
+use gnd_syntax::Scalar;
+
+use super::{Atom, Condition, Fold, Function, Literal, Primitive, Term, VarId, Variable};
+
+impl Function {
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Neg | Self::Abs | Self::Sqrt | Self::Floor | Self::Ceil | Self::Lower => 1,
+            Self::Haversine => 4,
+            _ => 2,
+        }
+    }
+
+    /// The type of a call, or `None` if the function does not take such arguments.
+    pub fn result(self, arguments: &[Primitive]) -> Option<Primitive> {
+        use Primitive::{Date, Duration, Float, Integer, Number, String};
+        let numeric = arguments.iter().all(|argument| argument.is_numeric());
+        let whole = arguments.iter().all(|&argument| argument == Integer);
+        let (fits, result) = match self {
+            Self::Add | Self::Sub | Self::Mul | Self::Neg | Self::Abs => {
+                (numeric, if whole { Integer } else { Number })
+            }
+            Self::Mod => (whole, Integer),
+            Self::Div | Self::Sqrt | Self::Haversine => (numeric, Float),
+            Self::ExactDiv => (numeric, Number),
+            Self::Round => (numeric && arguments.get(1) == Some(&Integer), Float),
+            Self::ExactRound => {
+                let result = if whole { Integer } else { Number };
+                (numeric && arguments.get(1) == Some(&Integer), result)
+            }
+            Self::Floor | Self::Ceil => (numeric, Integer),
+            Self::DateAdd | Self::DateSub => (arguments == [Date, Duration], Date),
+            Self::DaysBetween => (arguments == [Date, Date], Integer),
+            Self::Lower => (arguments == [String], String),
+        };
+        (fits && arguments.len() == self.arity()).then_some(result)
+    }
+}
+
+impl Fold {
+    /// The type of the result, given that of what is folded.
+    pub fn result(self, of: Option<Primitive>) -> Option<Primitive> {
+        match self {
+            Self::Count => Some(Primitive::Integer),
+            Self::Avg => Some(Primitive::Number),
+            Self::Sum | Self::Min | Self::Max => of,
+        }
+    }
+}
+
+impl Primitive {
+    /// The type of a literal, by its spelling.
+    pub fn of(literal: &Scalar) -> Self {
+        match literal {
+            Scalar::Bool(_) => Self::Boolean,
+            Scalar::Integer(_) => Self::Integer,
+            Scalar::Float(_) => Self::Float,
+            Scalar::Decimal(_) => Self::Number,
+            Scalar::Text(_) => Self::String,
+        }
+    }
+}
+
+impl Term {
+    /// `None` if it reads an untyped variable. A string constant is a `String` whatever it faces.
+    pub fn primitive(&self, variables: &[Variable]) -> Option<Primitive> {
+        match self {
+            Self::Var(id) => variables.get(id.index())?.primitive,
+            Self::Const(literal) => Some(Primitive::of(literal)),
+            Self::Date(_) => Some(Primitive::Date),
+            Self::Days(_) => Some(Primitive::Duration),
+            Self::Call(function, arguments) => {
+                let types = arguments.iter().map(|argument| argument.primitive(variables));
+                function.result(&types.collect::<Option<Vec<_>>>()?)
+            }
+            Self::Aggregate(aggregate) => {
+                aggregate.fold.result(aggregate.of.as_ref().and_then(|of| of.primitive(variables)))
+            }
+        }
+    }
+
+    pub fn as_variable(&self) -> Option<VarId> {
+        match self {
+            Self::Var(id) => Some(*id),
+            _ => None,
+        }
+    }
+
+    /// Visits every mention of a variable, those inside aggregates included.
+    pub fn visit_variables(&self, visit: &mut impl FnMut(VarId)) {
+        match self {
+            Self::Var(id) => visit(*id),
+            Self::Const(_) | Self::Date(_) | Self::Days(_) => {}
+            Self::Call(_, arguments) => arguments.iter().for_each(|a| a.visit_variables(visit)),
+            Self::Aggregate(aggregate) => {
+                aggregate.of.iter().for_each(|of| of.visit_variables(visit));
+                aggregate.literals.iter().for_each(|literal| literal.visit_variables(visit));
+            }
+        }
+    }
+
+    /// Visits the atoms inside its aggregates.
+    pub fn visit_atoms(&self, visit: &mut impl FnMut(&Atom)) {
+        match self {
+            Self::Var(_) | Self::Const(_) | Self::Date(_) | Self::Days(_) => {}
+            Self::Call(_, arguments) => arguments.iter().for_each(|a| a.visit_atoms(visit)),
+            Self::Aggregate(aggregate) => {
+                aggregate.of.iter().for_each(|of| of.visit_atoms(visit));
+                aggregate.literals.iter().for_each(|literal| literal.visit_atoms(visit));
+            }
+        }
+    }
+}
+
+impl Atom {
+    pub fn visit_variables(&self, visit: &mut impl FnMut(VarId)) {
+        self.cells.iter().flatten().for_each(|cell| cell.visit_variables(visit));
+    }
+}
+
+impl Literal {
+    /// Its cells, or its sides.
+    pub fn terms(&self) -> impl Iterator<Item = &Term> {
+        let (cells, sides): (&[Option<Term>], _) = match self {
+            Self::Atom(atom) | Self::Not(atom) => (&atom.cells, [None, None]),
+            Self::Compare(test) => (&[], [Some(&test.left), Some(&test.right)]),
+            Self::Member { term, .. } => (&[], [Some(term), None]),
+        };
+        cells.iter().flatten().chain(sides.into_iter().flatten())
+    }
+
+    pub fn visit_variables(&self, visit: &mut impl FnMut(VarId)) {
+        self.terms().for_each(|term| term.visit_variables(visit));
+    }
+
+    /// Visits every atom: negated ones, and those inside aggregates, too.
+    pub fn visit_atoms(&self, visit: &mut impl FnMut(&Atom)) {
+        if let Self::Atom(atom) | Self::Not(atom) = self {
+            visit(atom);
+        }
+        self.terms().for_each(|term| term.visit_atoms(visit));
+    }
+}
+
+impl Condition {
+    /// Those of `for_each`, then those of each alternative.
+    pub fn literals(&self) -> impl Iterator<Item = &Literal> {
+        self.for_each.iter().chain(self.alternatives.iter().flatten())
+    }
+}
