@@ -1,9 +1,31 @@
 //! A relational engine that evaluates rules in bulk and keeps them current under change, with
 //! rollback. Knows nothing of ORM, files or reports.
 
+mod budget;
+mod calendar;
+mod cycles;
+mod engine;
+mod expr;
+mod fold;
+mod function;
+mod index;
+mod join;
 mod number;
+mod plan;
+mod recursion;
+mod relation;
+mod rule;
+mod store;
+mod stratum;
 mod table;
 mod value;
 
+pub use budget::{Budget, Halt};
+pub use engine::{Checkpoint, Engine};
+pub use expr::{Comparator, Expr, Order};
+pub use fold::Fold;
+pub use function::Function;
 pub use number::Number;
+pub use relation::RowId;
+pub use rule::{Arg, Atom, Literal, Rel, Rule, Var};
 pub use value::{Datum, Undefined, Value, Values};

@@ -1,0 +1,46 @@
+//! The limits on an evaluation.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+/// Why an evaluation stopped short.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Halt {
+    #[error("too many rows are held")]
+    Rows,
+    #[error("time ran out")]
+    Deadline,
+    #[error("the run was interrupted")]
+    Interrupted,
+}
+
+#[derive(Clone, Debug)]
+pub struct Budget {
+    pub max_rows: usize,
+    pub deadline: Option<Instant>,
+    pub interrupt: Option<Arc<AtomicBool>>,
+}
+
+/// Row and value ids are 32 bits wide, whatever the caller allows.
+const CEILING: usize = 1 << 30;
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { max_rows: CEILING, deadline: None, interrupt: None }
+    }
+}
+
+impl Budget {
+    pub fn check(&self, rows: usize) -> Result<(), Halt> {
+        if rows > self.max_rows.min(CEILING) {
+            Err(Halt::Rows)
+        } else if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+            Err(Halt::Interrupted)
+        } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Halt::Deadline)
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Dates and date-times, which the engine holds as text.
+
+use jiff::civil::Date;
+use jiff::{SignedDuration, Span};
+
+const DAY_SECONDS: i64 = 86_400;
+
+fn digits(text: &str, at: usize, len: usize) -> Option<i64> {
+    let part = text.as_bytes().get(at..at + len)?;
+    part.iter().try_fold(0, |sum, digit| {
+        digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'))
+    })
+}
+
+/// The date with which `text` starts.
+fn date(text: &str) -> Option<Date> {
+    let (year, month, day) = (digits(text, 0, 4)?, digits(text, 5, 2)?, digits(text, 8, 2)?);
+    Date::new(year as i16, month as i8, day as i8).ok()
+}
+
+pub(crate) fn day_number(text: &str) -> Option<i64> {
+    let since: SignedDuration = date(text)?.duration_since(Date::ZERO);
+    Some(since.as_secs() / DAY_SECONDS)
+}
+
+/// `None` outside the years 1 to 9999.
+pub(crate) fn moved(text: &str, days: i64) -> Option<String> {
+    let moved = date(text)?.checked_add(Span::new().try_days(days).ok()?).ok()?;
+    (moved.year() >= 1).then(|| moved.to_string())
+}
+
+/// Only instants that agree on `zoned` can be ordered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Instant {
+    pub(crate) zoned: bool,
+    micros: i64,
+}
+
+pub(crate) fn instant(text: &str) -> Option<Instant> {
+    let clock = |text, at| Some((digits(text, at, 2)? * 60 + digits(text, at + 3, 2)?) * 60);
+    let mut seconds = day_number(text)? * DAY_SECONDS + clock(text, 11)?;
+    let rest = text.get(16..)?;
+    let (rest, zone) = rest.split_at(rest.find(['Z', '+', '-']).unwrap_or(rest.len()));
+    if !rest.is_empty() {
+        seconds += digits(rest, 1, 2)?;
+    }
+    let places = rest.len().saturating_sub(4).min(6);
+    let micros = digits(rest, 4, places).unwrap_or(0) * 10i64.pow(6 - places as u32);
+    match zone.as_bytes().first() {
+        Some(b'+') => seconds -= clock(zone, 1)?,
+        Some(b'-') => seconds += clock(zone, 1)?,
+        _ => {}
+    }
+    Some(Instant { zoned: !zone.is_empty(), micros: seconds * 1_000_000 + micros })
+}

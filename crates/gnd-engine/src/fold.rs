@@ -1,0 +1,179 @@
+//! Grouped aggregates, kept current one contribution at a time.
+
+use std::collections::BTreeMap;
+
+use crate::join::Batch;
+use crate::store::{Store, Undo};
+use crate::{Datum, Halt, Number, Order, Rel, RowId, Undefined, Value, Values, calendar};
+
+/// What to make of a group's contributions. One that is undefined makes the result so.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fold {
+    Count,
+    /// The count, but only for groups where it is outside these inclusive bounds.
+    CountOutside(u64, u64),
+    Sum,
+    Avg,
+    Min(Order),
+    Max(Order),
+}
+
+/// Sorts a group's contributions, undefined ones first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Undefined(Undefined),
+    Bool(bool),
+    Number(Number),
+    Text(Box<str>),
+    Instant(calendar::Instant, Box<str>),
+}
+
+const LOWEST: Rank = Rank::Undefined(Undefined::DivZero);
+
+/// The state of one fold. A group is a row of `keys`, whose support counts its contributions.
+#[derive(Clone, Debug)]
+pub(crate) struct Groups {
+    fold: Fold,
+    keys: Rel,
+    /// Rows of a key and its result.
+    pub(crate) head: Rel,
+    sums: Vec<Number>,
+    /// Undefined contributions and, for an extreme, all others, with how often each occurs.
+    ranked: BTreeMap<(RowId, Rank), (Value, u32)>,
+    /// The groups changed since the last `publish`, with the result that each had.
+    touched: Vec<(RowId, Option<Value>)>,
+    is_touched: Vec<bool>,
+}
+
+impl Groups {
+    pub(crate) fn new(fold: Fold, keys: Rel, head: Rel) -> Self {
+        let (sums, touched, is_touched) = (Vec::new(), Vec::new(), Vec::new());
+        Self { fold, keys, head, sums, ranked: BTreeMap::new(), touched, is_touched }
+    }
+
+    /// Takes rows of a key and a contribution.
+    pub(crate) fn take(
+        &mut self,
+        store: &mut Store,
+        batch: &Batch,
+        added: bool,
+    ) -> Result<(), Halt> {
+        store[self.keys].warm(batch.rows());
+        let filling = store[self.keys].filling;
+        for (&value, key) in batch.rows().filter_map(<[Value]>::split_last) {
+            let group = store[self.keys].slot(key);
+            if !filling {
+                self.touch(store, group);
+            }
+            store.count(self.keys, group, added)?;
+            self.contribute(&store.values, group, value, added);
+            if store.logs(self.head) {
+                store.log.push(Undo::Contribution { head: self.head, group, value, added });
+            }
+        }
+        Ok(())
+    }
+
+    fn touch(&mut self, store: &mut Store, group: RowId) {
+        if self.is_touched.len() <= group as usize {
+            self.is_touched.resize(group as usize + 1, false);
+        }
+        if !std::mem::replace(&mut self.is_touched[group as usize], true) {
+            self.touched.push((group, self.result(store, group)));
+        }
+    }
+
+    /// Forgets the groups touched by a change that was abandoned.
+    pub(crate) fn abandon(&mut self) {
+        self.touched.drain(..).for_each(|(group, _)| self.is_touched[group as usize] = false);
+    }
+
+    #[inline]
+    pub(crate) fn contribute(&mut self, values: &Values, group: RowId, value: Value, added: bool) {
+        let rank = match (self.fold, value.as_undefined()) {
+            (_, Some(why)) => Rank::Undefined(why),
+            (Fold::Count | Fold::CountOutside(..), None) => return,
+            (fold, None) => match (fold, values.get(value)) {
+                (Fold::Sum | Fold::Avg, Datum::Number(number)) => {
+                    if self.sums.len() <= group as usize {
+                        self.sums.resize(group as usize + 1, 0.into());
+                    }
+                    let sum = &mut self.sums[group as usize];
+                    return *sum = sum.plus(&if added { number } else { number.negated() });
+                }
+                (_, Datum::Opaque(_) | Datum::Wildcard) => Rank::Undefined(Undefined::Unknown),
+                (Fold::Min(order) | Fold::Max(order), datum) => rank(order, datum),
+                _ => Rank::Undefined(Undefined::WrongKind),
+            },
+        };
+        let key = (group, rank);
+        match self.ranked.get_mut(&key) {
+            Some((_, count)) if added => *count += 1,
+            Some((_, count @ 2..)) => *count -= 1,
+            Some(_) => drop(self.ranked.remove(&key)),
+            None => drop(self.ranked.insert(key, (value, 1))),
+        }
+    }
+
+    fn result(&self, store: &mut Store, group: RowId) -> Option<Value> {
+        let count = Some(store[self.keys].support(group)).filter(|&count| count > 0)?;
+        let mut ranked = self.ranked.range((group, LOWEST)..(group + 1, LOWEST));
+        let least = if self.ranked.is_empty() { None } else { ranked.next() };
+        if let Some(((_, Rank::Undefined(why)), _)) = least {
+            return Some((*why).into());
+        }
+        let number = match self.fold {
+            Fold::CountOutside(min, max) if (min..=max).contains(&count.into()) => return None,
+            Fold::Count | Fold::CountOutside(..) => i64::from(count).into(),
+            Fold::Sum => self.sums.get(group as usize)?.clone(),
+            Fold::Avg => self.sums.get(group as usize)?.divided_by(&i64::from(count).into())?,
+            Fold::Min(_) | Fold::Max(_) => {
+                let (least, most) = (least?, ranked.next_back().or(least)?);
+                let comparable = match (&least.0.1, &most.0.1) {
+                    (Rank::Instant(a, _), Rank::Instant(b, _)) => a.zoned == b.zoned,
+                    (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
+                };
+                let (_, (value, _)) = if matches!(self.fold, Fold::Min(_)) { least } else { most };
+                return Some(if comparable { *value } else { Undefined::NotComparable.into() });
+            }
+        };
+        Some(if number.is_too_wide() {
+            Undefined::TooWide.into()
+        } else {
+            store.values.number(number)
+        })
+    }
+
+    /// Brings the head's rows up to date.
+    pub(crate) fn publish(&mut self, store: &mut Store) {
+        let mut cells = Vec::new();
+        let every = if store[self.keys].filling { 0..store[self.keys].slots() } else { 0..0 };
+        for (group, before) in every.map(|group| (group, None)).chain(self.touched.iter().copied())
+        {
+            let after = self.result(store, group);
+            for (result, holds) in [(before, false), (after, true)] {
+                if let Some(result) = result.filter(|_| before != after) {
+                    cells.clear();
+                    cells.extend_from_slice(store[self.keys].row(group));
+                    cells.push(result);
+                    let row = store[self.head].slot(&cells);
+                    store.put(self.head, row, holds);
+                }
+            }
+        }
+        self.abandon();
+    }
+}
+
+fn rank(order: Order, datum: Datum<'_>) -> Rank {
+    let rank = match (order, datum) {
+        (_, Datum::Number(number)) => Some(Rank::Number(number)),
+        (Order::Natural, Datum::Bool(value)) => Some(Rank::Bool(value)),
+        (Order::Natural, Datum::Text(text)) => Some(Rank::Text(text.into())),
+        (Order::Instant, Datum::Text(text)) => {
+            calendar::instant(text).map(|instant| Rank::Instant(instant, text.into()))
+        }
+        _ => None,
+    };
+    rank.unwrap_or(Rank::Undefined(Undefined::NotComparable))
+}

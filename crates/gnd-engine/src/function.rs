@@ -1,0 +1,153 @@
+//! The built-in functions: an exact tier, a binary64 tier, dates and text.
+
+use crate::expr::Operand;
+use crate::{Datum, Expr, Number, Undefined, Value, Values, calendar};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Add,
+    Sub,
+    Mul,
+    Neg,
+    Abs,
+    Mod,
+    ExactDiv,
+    ExactRound,
+    Div,
+    Sqrt,
+    Round,
+    Floor,
+    Ceil,
+    Haversine,
+    /// The nearest binary64.
+    ToFloat,
+    /// The number itself, if it has a finite decimal form of at most this many places.
+    Fit(u32),
+    DateAdd,
+    DateSub,
+    DaysBetween,
+    Lower,
+}
+
+type Outcome<T = Operand> = Result<T, Undefined>;
+
+/// The mean radius of the Earth, in kilometres.
+const EARTH_RADIUS: f64 = 6371.0088;
+
+struct Arguments<'a> {
+    operands: [Operand; 4],
+    values: &'a Values,
+}
+
+impl Arguments<'_> {
+    #[inline]
+    fn number(&self, at: usize) -> Outcome<Number> {
+        match self.operands[at].datum(self.values) {
+            Datum::Number(number) => Ok(number),
+            _ => Err(Undefined::WrongKind),
+        }
+    }
+
+    fn float(&self, at: usize) -> Outcome<f64> {
+        self.number(at)?.to_f64().ok_or(Undefined::FloatOverflow)
+    }
+
+    fn text(&self, at: usize) -> Outcome<&str> {
+        match self.operands[at].datum(self.values) {
+            Datum::Text(text) => Ok(text),
+            _ => Err(Undefined::WrongKind),
+        }
+    }
+
+    fn day(&self, at: usize) -> Outcome<i64> {
+        calendar::day_number(self.text(at)?).ok_or(Undefined::WrongKind)
+    }
+
+    fn moved(&self, days: &Number) -> Outcome {
+        self.day(0)?;
+        let moved = days.to_i64().and_then(|days| calendar::moved(self.text(0).ok()?, days));
+        moved.map(Operand::Text).ok_or(Undefined::DateOutOfRange)
+    }
+}
+
+impl Function {
+    pub(crate) fn apply(self, args: &[Expr], row: &[Value], values: &mut Values) -> Outcome {
+        if let Some(result) = self.on_small_integers(args, row) {
+            return Ok(Operand::Value(result));
+        }
+        let mut operands = [const { Operand::Value(Value::FALSE) }; 4];
+        for (operand, arg) in operands.iter_mut().zip(args) {
+            *operand = arg.operand(row, values);
+            operand.fault(values).map_or(Ok(()), Err)?;
+        }
+        let args = Arguments { operands, values };
+        let number = match self {
+            Self::Add => args.number(0)?.plus(&args.number(1)?),
+            Self::Sub => args.number(0)?.plus(&args.number(1)?.negated()),
+            Self::Mul => args.number(0)?.times(&args.number(1)?),
+            Self::Neg => args.number(0)?.negated(),
+            Self::Abs => args.number(0)?.abs(),
+            Self::Mod => args.number(0)?.modulo(&args.number(1)?).ok_or(Undefined::ModZero)?,
+            Self::ExactDiv => {
+                args.number(0)?.divided_by(&args.number(1)?).ok_or(Undefined::DivZero)?
+            }
+            Self::ExactRound => args.number(0)?.rounded(&args.number(1)?),
+            Self::Div => match (args.float(0)?, args.float(1)?) {
+                (_, 0.0) => return Err(Undefined::DivZero),
+                (a, b) => exact(a / b)?,
+            },
+            Self::Sqrt => match args.float(0)? {
+                a if a < 0.0 => return Err(Undefined::SqrtNegative),
+                a => exact(a.sqrt())?,
+            },
+            Self::Round => {
+                let rounded = exact(args.float(0)?)?.rounded(&args.number(1)?);
+                exact(rounded.to_f64().ok_or(Undefined::FloatOverflow)?)?
+            }
+            Self::Floor => exact(args.float(0)?.floor())?,
+            Self::Ceil => exact(args.float(0)?.ceil())?,
+            Self::Haversine => exact(haversine(&args)?)?,
+            Self::ToFloat => exact(args.float(0)?)?,
+            Self::Fit(places) => Some(args.number(0)?)
+                .filter(|number| number.to_decimal().is_some_and(|(_, scale)| scale <= places))
+                .ok_or(Undefined::DoesNotFit)?,
+            Self::DateAdd => return args.moved(&args.number(1)?),
+            Self::DateSub => return args.moved(&args.number(1)?.negated()),
+            Self::DaysBetween => (args.day(1)? - args.day(0)?).into(),
+            Self::Lower => return Ok(Operand::Text(args.text(0)?.to_lowercase())),
+        };
+        if number.is_too_wide() { Err(Undefined::TooWide) } else { Ok(Operand::Number(number)) }
+    }
+
+    /// Operands of 31 bits cannot overflow 64.
+    #[inline]
+    fn on_small_integers(self, args: &[Expr], row: &[Value]) -> Option<Value> {
+        let small = |expr: &Expr| match expr {
+            Expr::Var(var) => row[var.0].as_small(),
+            Expr::Const(value) => value.as_small(),
+            _ => None,
+        };
+        let [a, b] = args else { return None };
+        Value::small(match self {
+            Self::Add => small(a)? + small(b)?,
+            Self::Sub => small(a)? - small(b)?,
+            Self::Mul => small(a)? * small(b)?,
+            _ => return None,
+        })
+    }
+}
+
+fn exact(value: f64) -> Outcome<Number> {
+    Number::from_f64(value).ok_or(Undefined::FloatOverflow)
+}
+
+fn haversine(args: &Arguments<'_>) -> Outcome<f64> {
+    let [lat1, lon1, lat2, lon2] = [args.float(0)?, args.float(1)?, args.float(2)?, args.float(3)?];
+    if lat1.abs().max(lat2.abs()) > 90.0 || lon1.abs().max(lon2.abs()) > 180.0 {
+        return Err(Undefined::CoordinateRange);
+    }
+    let half_versine = |degrees: f64| (degrees.to_radians() / 2.0).sin().powi(2);
+    let cosines = lat1.to_radians().cos() * lat2.to_radians().cos();
+    let h = half_versine(lat2 - lat1) + cosines * half_versine(lon2 - lon1);
+    Ok(EARTH_RADIUS * 2.0 * h.clamp(0.0, 1.0).sqrt().asin())
+}

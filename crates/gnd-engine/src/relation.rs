@@ -1,0 +1,280 @@
+//! One relation's rows, as they are now and as they were before the change in hand.
+
+use crate::Value;
+use crate::index::{END, Index, Rows, hash};
+use crate::table::Table;
+
+/// A row's slot. An input's first rows have their positions; later ones may reuse a freed slot.
+pub type RowId = u32;
+
+/// Which rows a reader sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum View {
+    Old = 1,
+    New = 2,
+}
+
+const OLD: u8 = View::Old as u8;
+const NEW: u8 = View::New as u8;
+/// In every index.
+const LINKED: u8 = 4;
+/// In `changed`.
+const LISTED: u8 = 8;
+/// In `free`.
+const FREE: u8 = 16;
+/// Allotted, and never yet marked.
+const FRESH: u8 = 32;
+
+/// An input is a bag, and a derived relation is a set.
+///
+/// A row that has gone keeps its slot until [`Relation::reclaim`], so that an undo can revive it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Relation {
+    pub(crate) arity: usize,
+    cells: Vec<Value>,
+    flags: Vec<u8>,
+    /// How many derivations each row has, where they are counted.
+    support: Vec<u32>,
+    members: Option<Table>,
+    pub(crate) indexes: Vec<Index>,
+    changed: Vec<RowId>,
+    gone: Vec<RowId>,
+    free: Vec<RowId>,
+    len: usize,
+    old_len: usize,
+    /// During its first evaluation a relation has no past, so no change is recorded.
+    pub(crate) filling: bool,
+}
+
+impl Relation {
+    pub(crate) fn bag(arity: usize, cells: Vec<Value>) -> Self {
+        let len = cells.len().checked_div(arity).unwrap_or(0);
+        let flags = vec![OLD | NEW | LINKED; len];
+        Self { arity, cells, flags, len, old_len: len, ..Self::default() }
+    }
+
+    pub(crate) fn set(arity: usize) -> Self {
+        Self { arity, members: Some(Table::default()), filling: true, ..Self::default() }
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.members.is_some()
+    }
+
+    pub(crate) fn len(&self, view: View) -> usize {
+        if view == View::New { self.len } else { self.old_len }
+    }
+
+    pub(crate) fn slots(&self) -> RowId {
+        self.flags.len() as RowId
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let own = (self.cells.len() + self.support.len()) * 4 + self.flags.len();
+        own + self.members.as_ref().map_or(0, Table::bytes)
+            + self.indexes.iter().map(Index::bytes).sum::<usize>()
+    }
+
+    #[inline]
+    pub(crate) fn rows(&self) -> Rows<'_> {
+        Rows { cells: &self.cells, arity: self.arity }
+    }
+
+    #[inline]
+    pub(crate) fn row(&self, row: RowId) -> &[Value] {
+        self.rows().get(row)
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, row: RowId, view: View) -> bool {
+        self.flags[row as usize] & view as u8 != 0
+    }
+
+    pub(crate) fn live(&self) -> impl Iterator<Item = RowId> {
+        (0..self.slots()).filter(|&row| self.holds(row, View::New))
+    }
+
+    /// Each row that differs between the views, and whether it is the new one that has it.
+    pub(crate) fn changes(&self) -> impl Iterator<Item = (RowId, bool)> {
+        let now = self.changed.iter().map(|&row| (row, self.holds(row, View::New)));
+        now.filter(|&(row, holds)| holds != self.holds(row, View::Old))
+    }
+
+    pub(crate) fn is_settled(&self) -> bool {
+        self.changed.is_empty()
+    }
+
+    /// A set's slot for these cells, whether or not the row holds.
+    #[inline]
+    pub(crate) fn find(&self, key: impl Iterator<Item = Value> + Clone) -> Option<RowId> {
+        let is = |row| self.arity == 1 || self.row(row).iter().copied().eq(key.clone());
+        self.members.as_ref()?.probe(hash(key.clone()), is).1
+    }
+
+    /// Readies a set for the first `arity` cells of each of a batch's rows.
+    pub(crate) fn warm<'a>(&mut self, batch: impl ExactSizeIterator<Item = &'a [Value]>) {
+        let arity = self.arity;
+        if let Some(members) = self.members.as_mut().filter(|members| members.len() > 1 << 14) {
+            members.reserve(batch.len());
+            let touched = batch.map(|row| members.touch(hash(row[..arity].iter().copied())));
+            std::hint::black_box(touched.fold(0, |all, slot| all ^ slot));
+        }
+    }
+
+    /// A slot for these cells: in a set, the one that they already have if there is one.
+    #[inline]
+    pub(crate) fn slot(&mut self, cells: &[Value]) -> RowId {
+        let row = self.free.last().copied().unwrap_or(self.slots());
+        if let Some(members) = &mut self.members {
+            members.reserve(1);
+            let rows = Rows { cells: &self.cells, arity: self.arity };
+            let hash = hash(cells.iter().copied());
+            let is = |row| cells.len() == 1 || rows.get(row).iter().zip(cells).all(|(a, b)| a == b);
+            match members.probe(hash, is) {
+                (_, Some(found)) => return found,
+                (gap, None) => members.put(gap, hash, row),
+            }
+        }
+        if self.free.pop().is_some() {
+            self.cells[row as usize * self.arity..][..self.arity].copy_from_slice(cells);
+            self.flags[row as usize] = FRESH;
+        } else {
+            self.cells.extend(cells.iter().copied());
+            self.flags.push(FRESH);
+        }
+        row
+    }
+
+    #[inline]
+    pub(crate) fn support(&self, row: RowId) -> u32 {
+        self.support.get(row as usize).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn set_support(&mut self, row: RowId, support: u32) {
+        match self.support.get_mut(row as usize) {
+            Some(slot) => *slot = support,
+            None if support == 0 => {}
+            None => {
+                self.support.resize(row as usize, 0);
+                self.support.push(support);
+            }
+        }
+    }
+
+    /// Makes a row hold or not in the new view, and says whether that changed it.
+    #[inline]
+    pub(crate) fn mark(&mut self, row: RowId, holds: bool) -> bool {
+        let flags = &mut self.flags[row as usize];
+        if (*flags & NEW != 0) == holds {
+            return false;
+        }
+        let before = *flags;
+        self.len = if holds { self.len + 1 } else { self.len - 1 };
+        if self.filling {
+            *flags = OLD | NEW | LINKED;
+            self.old_len = self.len;
+        } else {
+            *flags = (before & !FRESH ^ NEW) | LINKED | LISTED;
+            if before & LISTED == 0 {
+                self.changed.push(row);
+            }
+        }
+        if before & LINKED == 0 {
+            let rows = Rows { cells: &self.cells, arity: self.arity };
+            self.indexes.iter_mut().for_each(|index| index.link(rows, row));
+        }
+        true
+    }
+
+    /// Makes the new view the old one, and says whether any row has gone.
+    pub(crate) fn settle(&mut self) -> bool {
+        let rows = Rows { cells: &self.cells, arity: self.arity };
+        for row in self.changed.drain(..) {
+            let holds = self.flags[row as usize] & NEW != 0;
+            self.flags[row as usize] = if holds { OLD | NEW | LINKED } else { 0 };
+            if !holds {
+                self.indexes.iter_mut().for_each(|index| index.unlink(rows, row));
+                self.gone.push(row);
+            }
+        }
+        self.old_len = self.len;
+        !self.gone.is_empty()
+    }
+
+    /// Frees the slots of rows that have gone. No undo may refer to them.
+    pub(crate) fn reclaim(&mut self) {
+        while let Some(row) = self.gone.pop() {
+            self.release(row);
+        }
+    }
+
+    pub(crate) fn release(&mut self, row: RowId) {
+        if self.flags[row as usize] == 0 {
+            self.flags[row as usize] = FREE;
+            self.free.push(row);
+            let hash = hash(self.row(row).iter().copied());
+            self.members.iter_mut().for_each(|members| members.remove(hash, row));
+        }
+    }
+
+    pub(crate) fn is_fresh(&self, row: RowId) -> bool {
+        self.flags[row as usize] & FRESH != 0
+    }
+
+    pub(crate) fn has_index(&self, columns: &[usize]) -> bool {
+        self.indexes.iter().any(|index| index.columns == columns)
+    }
+
+    /// The position of the index on these columns, which is built on first use.
+    pub(crate) fn index(&mut self, columns: &[usize]) -> usize {
+        self.indexes.iter().position(|index| index.columns == columns).unwrap_or_else(|| {
+            let keys = (self.len as f64 / self.fan_out(columns)) as usize;
+            let mut index = Index::new(columns.to_vec(), self.flags.len(), keys);
+            // Backwards, so that chains run in row order.
+            for row in (0..self.slots()).rev() {
+                if self.flags[row as usize] & LINKED != 0 {
+                    index.link(self.rows(), row);
+                }
+            }
+            self.indexes.push(index);
+            self.indexes.len() - 1
+        })
+    }
+
+    /// The rows in a view that have this key.
+    #[inline]
+    pub(crate) fn chain<K: Iterator<Item = Value> + Clone>(
+        &self,
+        index: usize,
+        key: K,
+        view: View,
+    ) -> impl Iterator<Item = RowId> + use<'_, K> {
+        let index = &self.indexes[index];
+        let link = |row: RowId| (row != END).then_some(row);
+        std::iter::successors(link(index.first(self.rows(), key)), move |&row| {
+            link(index.next(row))
+        })
+        .filter(move |&row| self.holds(row, view))
+    }
+
+    /// Estimates how many rows share the key of a row taken at random, so a skewed key counts as
+    /// a large one.
+    pub(crate) fn fan_out(&self, columns: &[usize]) -> f64 {
+        let slots = self.flags.len();
+        if self.len < 2 || (self.is_set() && columns.len() == self.arity) {
+            return 1.0;
+        }
+        // One row from each stretch, at an uneven offset, so that no period in the input fools it.
+        let stride = (slots.isqrt() / 4).max(1);
+        let picks = (0..slots / stride)
+            .map(|n| (n * stride + hash([Value(n as u32)]) as usize % stride) as RowId);
+        let runs = picks.filter(|&row| self.holds(row, View::New));
+        let key = |row| hash(columns.iter().map(|&at| self.row(row)[at]));
+        let mut keys: Vec<u32> = runs.map(key).collect();
+        keys.sort_unstable();
+        let pairs = |count: usize| count as f64 * (count as f64 - 1.0);
+        let equal: f64 = keys.chunk_by(|a, b| a == b).map(|run| pairs(run.len())).sum();
+        1.0 + (self.len - 1) as f64 * equal / pairs(keys.len()).max(1.0)
+    }
+}

@@ -1,0 +1,132 @@
+//! All the relations, and the log that can undo changes to them.
+
+use std::ops::{Index, IndexMut};
+
+use crate::relation::{Relation, View};
+use crate::{Budget, Halt, Rel, RowId, Value, Values};
+
+/// How to take back one change.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Undo {
+    /// `fresh` says that no earlier entry refers to the row.
+    Row {
+        rel: Rel,
+        row: RowId,
+        held: bool,
+        support: u32,
+        fresh: bool,
+    },
+    Contribution {
+        head: Rel,
+        group: RowId,
+        value: Value,
+        added: bool,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Store {
+    pub(crate) values: Values,
+    pub(crate) relations: Vec<Relation>,
+    pub(crate) budget: Budget,
+    /// The rows that hold, over all relations.
+    pub(crate) held: usize,
+    /// How many checkpoints are open. With none, nothing is logged.
+    pub(crate) checkpoints: usize,
+    pub(crate) log: Vec<Undo>,
+    /// The relations whose views may differ.
+    pub(crate) unsettled: Vec<Rel>,
+    unreclaimed: Vec<Rel>,
+}
+
+impl Index<Rel> for Store {
+    type Output = Relation;
+
+    #[inline]
+    fn index(&self, rel: Rel) -> &Relation {
+        &self.relations[rel.index()]
+    }
+}
+
+impl IndexMut<Rel> for Store {
+    #[inline]
+    fn index_mut(&mut self, rel: Rel) -> &mut Relation {
+        &mut self.relations[rel.index()]
+    }
+}
+
+impl Store {
+    pub(crate) fn add(&mut self, relation: Relation) -> Rel {
+        self.held += relation.len(View::New);
+        self.relations.push(relation);
+        Rel(self.relations.len() as u32 - 1)
+    }
+
+    pub(crate) fn truncate(&mut self, relations: usize) {
+        let dropped = self.relations.drain(relations..);
+        self.held -= dropped.map(|relation| relation.len(View::New)).sum::<usize>();
+        self.unsettled.retain(|rel| rel.index() < relations);
+        self.unreclaimed.retain(|rel| rel.index() < relations);
+    }
+
+    pub(crate) fn check_budget(&self) -> Result<(), Halt> {
+        self.budget.check(self.held)
+    }
+
+    #[inline]
+    pub(crate) fn logs(&self, rel: Rel) -> bool {
+        self.checkpoints > 0 && !self[rel].filling
+    }
+
+    /// Sets a row without logging it, and says whether it came or went.
+    #[inline]
+    pub(crate) fn restore(&mut self, rel: Rel, row: RowId, holds: bool, support: u32) -> bool {
+        let relation = &mut self.relations[rel.index()];
+        relation.set_support(row, support);
+        let was_settled = relation.is_settled();
+        if !relation.mark(row, holds) {
+            return false;
+        }
+        if was_settled && !relation.filling {
+            self.unsettled.push(rel);
+        }
+        self.held = if holds { self.held + 1 } else { self.held - 1 };
+        true
+    }
+
+    #[inline]
+    fn write(&mut self, rel: Rel, row: RowId, holds: bool, support: u32) -> bool {
+        if self.logs(rel) {
+            let (held, support) = (self[rel].holds(row, View::New), self[rel].support(row));
+            let fresh = self[rel].is_fresh(row);
+            self.log.push(Undo::Row { rel, row, held, support, fresh });
+        }
+        self.restore(rel, row, holds, support)
+    }
+
+    /// Sets a row whose derivations are not counted, and says whether that changed it.
+    #[inline]
+    pub(crate) fn put(&mut self, rel: Rel, row: RowId, holds: bool) -> bool {
+        self[rel].holds(row, View::New) != holds && self.write(rel, row, holds, 0)
+    }
+
+    /// Counts one more derivation of a row, or one fewer.
+    #[inline]
+    pub(crate) fn count(&mut self, rel: Rel, row: RowId, added: bool) -> Result<(), Halt> {
+        let change = if added { 1 } else { -1 };
+        let support = self[rel].support(row).checked_add_signed(change).ok_or(Halt::Rows)?;
+        self.write(rel, row, support > 0, support);
+        Ok(())
+    }
+
+    pub(crate) fn settle(&mut self) {
+        for rel in self.unsettled.drain(..) {
+            if self.relations[rel.index()].settle() {
+                self.unreclaimed.push(rel);
+            }
+        }
+        if self.checkpoints == 0 {
+            self.unreclaimed.drain(..).for_each(|rel| self.relations[rel.index()].reclaim());
+        }
+    }
+}

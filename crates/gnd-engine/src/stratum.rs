@@ -1,0 +1,215 @@
+//! The units of evaluation, and how a change to a rule's inputs becomes a change to its solutions.
+
+use foldhash::{HashSet, HashSetExt};
+
+use crate::fold::Groups;
+use crate::join::{Batch, Join, Scratch, Seed};
+use crate::plan::{Plan, Start};
+use crate::relation::View;
+use crate::store::Store;
+use crate::{Arg, Atom, Halt, Literal, Rel, Rule, Value, cycles, recursion};
+
+/// Relations that are computed together, from earlier ones.
+#[derive(Clone, Debug)]
+pub(crate) enum Stratum {
+    /// Each row counts its derivations, and goes with the last.
+    Counted(Rel, Vec<Prepared>),
+    Folded(Box<Groups>, Vec<Prepared>),
+    /// Rules with their heads.
+    Recursive(Vec<(Rel, Prepared)>),
+    Cycles {
+        head: Rel,
+        edges: Rel,
+    },
+}
+
+/// Whether to evaluate from nothing, or from the difference between the views.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Pass {
+    Bulk,
+    Change,
+}
+
+impl Stratum {
+    pub(crate) fn inputs(&self) -> Vec<Rel> {
+        let mut inputs: Vec<Rel> = match self {
+            Self::Counted(_, rules) | Self::Folded(_, rules) => {
+                rules.iter().flat_map(Prepared::inputs).collect()
+            }
+            Self::Recursive(rules) => rules.iter().flat_map(|(_, rule)| rule.inputs()).collect(),
+            Self::Cycles { edges, .. } => vec![*edges],
+        };
+        inputs.sort();
+        inputs.dedup();
+        inputs
+    }
+
+    pub(crate) fn evaluate(&mut self, pass: Pass, work: &mut Work<'_>) -> Result<(), Halt> {
+        match self {
+            Self::Counted(head, rules) => rules.iter_mut().try_for_each(|rule| {
+                rule.solve(pass, work, |store, batch, added| {
+                    store[*head].warm(batch.rows());
+                    batch.rows().try_for_each(|cells| {
+                        let row = store[*head].slot(cells);
+                        store.count(*head, row, added)
+                    })
+                })
+            }),
+            Self::Folded(groups, rules) => {
+                for rule in rules {
+                    rule.solve(pass, work, |store, batch, added| groups.take(store, batch, added))?;
+                }
+                groups.publish(work.store);
+                Ok(())
+            }
+            Self::Recursive(rules) => recursion::evaluate(rules, pass, work),
+            Self::Cycles { head, edges } => {
+                cycles::evaluate(*head, *edges, pass, work.store);
+                Ok(())
+            }
+        }?;
+        work.store.check_budget()
+    }
+}
+
+pub(crate) struct Work<'a> {
+    pub(crate) store: &'a mut Store,
+    pub(crate) scratch: &'a mut Scratch,
+}
+
+/// A rule with the plans made for it so far.
+#[derive(Clone, Debug)]
+pub(crate) struct Prepared {
+    pub(crate) rule: Rule,
+    plans: Vec<(Start, Plan)>,
+}
+
+impl From<Rule> for Prepared {
+    fn from(rule: Rule) -> Self {
+        Self { rule, plans: Vec::new() }
+    }
+}
+
+impl Prepared {
+    fn inputs(&self) -> impl Iterator<Item = Rel> {
+        self.rule.body.iter().filter_map(Literal::atom).map(|atom| atom.rel)
+    }
+
+    /// Finds every solution, or those gained and lost.
+    ///
+    /// The change is the sum over literals of: the earlier ones new, this one's difference, the
+    /// later ones old. Each partial sum is a real state's solutions, so no count goes negative.
+    fn solve(
+        &mut self,
+        pass: Pass,
+        work: &mut Work<'_>,
+        mut sink: impl FnMut(&mut Store, &Batch, bool) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        if pass == Pass::Bulk {
+            return self.run(Start::Anywhere, &[], usize::MAX, work, |s, b| sink(s, b, true));
+        }
+        for at in 0..self.rule.body.len() {
+            let start = Start::Literal(at);
+            let atom = self.rule.body[at].atom();
+            if atom.is_none_or(|a| work.store[a.rel].is_settled())
+                || self.is_idle(start, at, work.store)
+            {
+                continue;
+            }
+            let difference = Difference::of(&self.rule.body[at], work.store);
+            self.run(start, &difference.lost, at, work, |s, b| sink(s, b, false))?;
+            self.run(start, &difference.gained, at, work, |s, b| sink(s, b, true))?;
+        }
+        Ok(())
+    }
+
+    /// Whether an empty relation leaves the rule without solutions.
+    fn is_idle(&self, start: Start, new_until: usize, store: &Store) -> bool {
+        self.rule.body.iter().enumerate().any(|(at, literal)| {
+            let view = if at < new_until { View::New } else { View::Old };
+            matches!(literal, Literal::Atom(atom) if store[atom.rel].len(view) == 0)
+                && start != Start::Literal(at)
+        })
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        start: Start,
+        seeds: &[Seed],
+        new_until: usize,
+        work: &mut Work<'_>,
+        sink: impl FnMut(&mut Store, &Batch) -> Result<(), Halt>,
+    ) -> Result<(), Halt> {
+        let seeds = (start != Start::Anywhere).then_some(seeds);
+        if seeds.is_some_and(<[Seed]>::is_empty) || self.is_idle(start, new_until, work.store) {
+            return Ok(());
+        }
+        self.plans.retain(|(other, plan)| *other != start || !plan.is_stale(work.store));
+        let at = self.plans.iter().position(|(other, _)| *other == start).unwrap_or_else(|| {
+            self.plans.push((start, Plan::new(&self.rule, start, work.store)));
+            self.plans.len() - 1
+        });
+        let join = Join { plan: &self.plans[at].1, head: &self.rule.head, new_until, seeds };
+        join.run(work.store, work.scratch, sink)
+    }
+}
+
+/// The ways in which a literal has stopped holding, and has begun to.
+#[derive(Default)]
+pub(crate) struct Difference {
+    pub(crate) lost: Vec<Seed>,
+    pub(crate) gained: Vec<Seed>,
+}
+
+impl Difference {
+    pub(crate) fn of(literal: &Literal, store: &mut Store) -> Self {
+        let mut difference = Self::default();
+        let mut push = |gained: bool, row, value| {
+            let side = if gained { &mut difference.gained } else { &mut difference.lost };
+            side.push(Seed { row, value });
+        };
+        match literal {
+            Literal::Atom(atom) => {
+                store[atom.rel].changes().for_each(|(row, added)| push(added, row, Value::TRUE));
+            }
+            Literal::Not(atom) => {
+                flips(atom, store, |row, exists| push(!exists, row, Value::TRUE));
+            }
+            Literal::Exists(atom, _) => flips(atom, store, |row, exists| {
+                push(exists, row, Value::TRUE);
+                push(!exists, row, Value::FALSE);
+            }),
+            Literal::Lookup(atom, _, default) => {
+                flips(atom, store, |row, exists| push(!exists, row, *default));
+                let relation = &store[atom.rel];
+                for (row, added) in relation.changes() {
+                    push(added, row, *relation.row(row).last().unwrap_or(default));
+                }
+            }
+            Literal::Let(..) | Literal::Test(_) => {}
+        }
+        difference
+    }
+}
+
+/// Visits one changed row for each key that has gained its first row or lost its last.
+fn flips(atom: &Atom, store: &mut Store, mut visit: impl FnMut(u32, bool)) {
+    let columns: Vec<usize> =
+        (0..atom.args.len()).filter(|&at| atom.args[at] != Arg::Any).collect();
+    let relation = &mut store[atom.rel];
+    if relation.is_set() && columns.len() == relation.arity {
+        return relation.changes().for_each(|(row, added)| visit(row, added));
+    }
+    let index = relation.index(&columns);
+    let (relation, mut seen) = (&*relation, HashSet::new());
+    for (row, _) in relation.changes() {
+        let key = columns.iter().map(|&at| relation.row(row)[at]);
+        if seen.insert(relation.indexes[index].first(relation.rows(), key.clone())) {
+            let exists = |view| relation.chain(index, key.clone(), view).next().is_some();
+            let now = exists(View::New);
+            if now != exists(View::Old) {
+                visit(row, now);
+            }
+        }
+    }
+}
