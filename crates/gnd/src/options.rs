@@ -91,4 +91,6 @@ pub struct Options {
     pub decimal_mark: Option<DecimalMark>,
     pub interrupt: Option<Interrupt>,
     pub progress: Option<Progress>,
+    /// A batch, like a walk, takes an `anchored` constraint on no rows as vacuous.
+    pub(crate) in_batch: bool,
 }

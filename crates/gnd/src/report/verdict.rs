@@ -49,6 +49,10 @@ pub struct ConstraintVerdict {
     pub witnesses: Option<Vec<Item>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_facts: Option<Vec<FactRef>>,
+    #[serde(skip)]
+    pub id: Option<String>,
+    #[serde(skip)]
+    pub remedy: Option<String>,
     #[serde(flatten)]
     pub rule: Option<RuleAddress>,
     /// Of the constraint in the model, unless it passes.
