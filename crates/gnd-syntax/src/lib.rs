@@ -32,3 +32,4 @@ pub use reader::{Format, Keys, Reader, parse, parse_json_sequence, parse_part, s
 pub use scalar::{Decimal, Integer, Scalar};
 pub use source::{Location, Place, Source, Span};
 pub use text::{child_path, excerpt, nearest, printable, quoted};
+pub use yaml::first_alias;

@@ -33,6 +33,16 @@ impl Format {
             Self::of_model(name)
         }
     }
+
+    /// For text with no name to go by. What opens with a double-quoted key is held to JSON's rules.
+    pub fn of_text(text: &str) -> Self {
+        let inside = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '[');
+        if inside.starts_with('"') && text.trim_start().starts_with(['{', '[']) {
+            Self::Json
+        } else {
+            Self::Either
+        }
+    }
 }
 
 fn has_suffix(name: &str, suffix: &str) -> bool {
@@ -93,9 +103,7 @@ fn stream_part<T>(
     }
     match attempt(true) {
         Err(as_json) if as_json.fault().is_plain() => attempt(false).map_err(|as_yaml| {
-            let first =
-                text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '[');
-            let meant_as_json = first.starts_with('"')
+            let meant_as_json = Format::of_text(text) == Format::Json
                 && matches!(as_yaml.fault(), Fault::Yaml { .. } | Fault::Truncated(_));
             if meant_as_json { as_json } else { as_yaml }
         }),
@@ -163,6 +171,13 @@ impl<'a> Reader<'a> {
         self.token().map(|token| (!matches!(token.event, Event::End)).then_some(token))
     }
 
+    /// The next key of the open mapping, which must not be in `seen`, or `None` at its end.
+    pub fn key(&mut self, seen: &mut Keys) -> Result<Option<Node>, SyntaxError> {
+        let Some(first) = self.child()? else { return Ok(None) };
+        let key = self.node(first)?;
+        seen.insert(self, &key).map(|()| Some(key))
+    }
+
     pub fn next_node(&mut self) -> Result<Node, SyntaxError> {
         let first = self.token()?;
         self.node(first)
@@ -200,7 +215,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Refuses the first key that repeats an earlier one.
-    pub fn distinct(&self, entries: &[Entry]) -> Result<(), SyntaxError> {
+    fn distinct(&self, entries: &[Entry]) -> Result<(), SyntaxError> {
         // Most mappings are small, and comparing their keys pairwise allocates nothing.
         let fresh = |(index, entry): (usize, &Entry)| {
             let text = entry.key.as_text();
@@ -211,6 +226,13 @@ impl<'a> Reader<'a> {
         }
         let mut keys = Keys::default();
         entries.iter().try_for_each(|entry| keys.insert(self, &entry.key))
+    }
+
+    pub fn duplicate(&self, key: &Node) -> SyntaxError {
+        let name = key
+            .as_text()
+            .map_or_else(|| format!("({})", key.describe()), |text| quoted(&excerpt(text)));
+        self.error(Fault::DuplicateKey(name), key.span)
     }
 
     fn finish(&mut self) -> Result<(), SyntaxError> {
@@ -235,9 +257,6 @@ impl Keys {
         if self.0.insert(literal_text(key)) {
             return Ok(());
         }
-        let name = key
-            .as_text()
-            .map_or_else(|| format!("({})", key.describe()), |text| quoted(&excerpt(text)));
-        Err(reader.error(Fault::DuplicateKey(name), key.span))
+        Err(reader.duplicate(key))
     }
 }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use crate::limits::MAX_DEPTH;
 use crate::{Event, Fault, Source, Span, SyntaxError, Token};
 use alias::{Aliases, Piece};
-use scan::Scan;
+use scan::{Scan, Written};
 
 /// Merged entries come after a mapping's own, which outrank them.
 pub(crate) struct Yaml<'a> {
@@ -109,6 +109,23 @@ impl<'a> Yaml<'a> {
         }
         self.ready.push_back(end);
         self.next()
+    }
+}
+
+/// Where the first alias is, in text that parses as YAML.
+pub fn first_alias(text: &str) -> Option<Span> {
+    let source = Source::new("", text.into());
+    let mut scan = Scan::new(&source, Span::new(0, text.len())).ok()?;
+    let mut depth = 0;
+    loop {
+        match scan.next().ok()? {
+            Written::Alias { span, .. } => return Some(span),
+            Written::Token { token, .. } => depth += nesting(&token),
+            Written::MergeKey(_) => {}
+        }
+        if depth == 0 {
+            return None;
+        }
     }
 }
 
