@@ -45,9 +45,29 @@ pub struct Domain {
     pub uses_calendar: bool,
     pub warnings: Vec<Issue>,
     pub(crate) lookup: OnceLock<lookup::Lookup>,
+    pub(crate) written: crate::identity::Written,
 }
 
 impl Domain {
+    pub(crate) fn empty(version: u8, model_id: Option<String>) -> Self {
+        Self {
+            version,
+            model_id,
+            object_types: Vec::new(),
+            fact_types: Vec::new(),
+            constraints: Vec::new(),
+            operations: Vec::new(),
+            references: Vec::new(),
+            components: Vec::new(),
+            obligations: Vec::new(),
+            redactions: Vec::new(),
+            uses_calendar: false,
+            warnings: Vec::new(),
+            lookup: OnceLock::new(),
+            written: Default::default(),
+        }
+    }
+
     /// Version 6 reads uncovered, empty and repeated facts more strictly than earlier ones.
     pub fn is_compact(&self) -> bool {
         self.version >= 6

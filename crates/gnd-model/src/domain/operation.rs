@@ -117,3 +117,13 @@ pub enum Retained {
     NoSharedParameter,
     AssertedElsewhere,
 }
+
+impl Action {
+    /// The fact type that it writes.
+    pub fn fact_type(&self) -> Option<FactTypeId> {
+        match self {
+            Self::Write { fact_type, .. } | Self::Retract { fact_type, .. } => Some(*fact_type),
+            Self::Create(_) => None,
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! Spreads `redact` to every role and parameter that a hidden value can reach.
+
+use foldhash::HashMap;
+
+use crate::{
+    Action, Atom, Clause, Domain, FactTypeId, Literal, Operation, Operator, Relation, RoleRef,
+    Term, VarId, reachable,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Spot {
+    /// Where the declarations start from.
+    Declared,
+    Role(RoleRef),
+    /// A variable of the clause or operation with this number.
+    Variable(usize, VarId),
+    /// The values of a list parameter of the operation with this number.
+    List(usize, usize),
+}
+
+/// Where each spot's values go.
+#[derive(Default)]
+struct Flows(HashMap<Spot, Vec<Spot>>);
+
+pub(super) fn spread(domain: &mut Domain) {
+    if domain.redactions.is_empty() {
+        return;
+    }
+    let mut flows = Flows::default();
+    for redaction in &domain.redactions {
+        for &role in &redaction.roles {
+            flows.add(Spot::Declared, Spot::Role(RoleRef { fact_type: redaction.fact_type, role }));
+        }
+    }
+    for (scope, operation) in domain.operations.iter().enumerate() {
+        flows.operation(scope, operation);
+    }
+    let heads = domain.fact_type_ids().filter_map(|id| Some((id, domain[id].head()?)));
+    let clauses = heads.flat_map(|(id, head)| head.clauses.iter().map(move |clause| (id, clause)));
+    for (scope, (head, clause)) in (domain.operations.len()..).zip(clauses) {
+        flows.clause(scope, head, clause);
+    }
+    for spot in reachable(Spot::Declared, |spot| flows.0.get(&spot).map_or(&[], Vec::as_slice)) {
+        match spot {
+            Spot::Declared => {}
+            Spot::Role(role) => {
+                domain.fact_types[role.fact_type.index()].roles[role.role].hidden = true
+            }
+            Spot::List(scope, list) => domain.operations[scope].parameters[list].hidden = true,
+            Spot::Variable(scope, id) => {
+                let parameters =
+                    domain.operations.get_mut(scope).into_iter().flat_map(|it| &mut it.parameters);
+                parameters.filter(|it| it.variable == Some(id)).for_each(|it| it.hidden = true);
+            }
+        }
+    }
+}
+
+/// Each term of an atom, with the spot that it stands at. A list's index is no secret.
+fn cells(scope: usize, atom: &Atom) -> impl Iterator<Item = (Spot, &Term)> {
+    atom.cells.iter().enumerate().filter_map(move |(role, cell)| {
+        let spot = match atom.relation {
+            Relation::Fact(fact_type) => Spot::Role(RoleRef { fact_type, role }),
+            Relation::List(list) => (role == 1).then_some(Spot::List(scope, list))?,
+        };
+        Some((spot, cell.as_ref()?))
+    })
+}
+
+impl Flows {
+    fn add(&mut self, from: Spot, to: Spot) {
+        self.0.entry(from).or_default().push(to);
+    }
+
+    /// Hides a spot together with the variables whose values make up a term.
+    fn tie(&mut self, scope: usize, spot: Spot, term: &Term) {
+        match term {
+            Term::Var(id) => {
+                self.add(spot, Spot::Variable(scope, *id));
+                self.add(Spot::Variable(scope, *id), spot);
+            }
+            Term::Call(_, arguments) => arguments.iter().for_each(|it| self.tie(scope, spot, it)),
+            Term::Aggregate(aggregate) => {
+                aggregate.of.iter().for_each(|of| self.tie(scope, spot, of))
+            }
+            Term::Const(_) | Term::Date(_) | Term::Days(_) => {}
+        }
+    }
+
+    fn tie_atom(&mut self, scope: usize, atom: &Atom) {
+        cells(scope, atom).for_each(|(spot, term)| self.tie(scope, spot, term));
+    }
+
+    fn operation(&mut self, scope: usize, operation: &Operation) {
+        let conditions = operation.preconditions.iter().flat_map(|it| it.condition.literals());
+        for literal in
+            conditions.chain(operation.effects.iter().flat_map(|effect| &effect.for_each))
+        {
+            literal.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
+            if let Literal::Compare(test) = literal
+                && test.operator == Operator::Equal
+                && let (Some(left), Some(_)) = (copied(&test.left), copied(&test.right))
+            {
+                self.tie(scope, Spot::Variable(scope, left), &test.right);
+            }
+        }
+        for (id, term) in &operation.lets {
+            self.tie(scope, Spot::Variable(scope, *id), term);
+            term.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
+        }
+        for effect in &operation.effects {
+            let (fact_type, terms): (_, Vec<_>) = match &effect.action {
+                Action::Write { fact_type, cells, .. } => {
+                    (*fact_type, cells.iter().map(Some).collect())
+                }
+                Action::Retract { fact_type, cells } => {
+                    (*fact_type, cells.iter().map(Option::as_ref).collect())
+                }
+                Action::Create(_) => continue,
+            };
+            for (role, term) in
+                terms.into_iter().enumerate().filter_map(|(role, term)| Some((role, term?)))
+            {
+                self.tie(scope, Spot::Role(RoleRef { fact_type, role }), term);
+                term.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
+            }
+        }
+        operation.dynamic_rules.iter().for_each(|rule| self.tie_atom(scope, &rule.subject));
+    }
+
+    fn clause(&mut self, scope: usize, fact_type: FactTypeId, clause: &Clause) {
+        let variable = |id| Spot::Variable(scope, id);
+        let head = (0..clause.head.len()).map(|role| Spot::Role(RoleRef { fact_type, role }));
+        let mut read = |atom: &Atom| {
+            for (spot, term) in cells(scope, atom) {
+                term.visit_variables(&mut |id| self.add(spot, variable(id)));
+            }
+        };
+        clause.body.iter().for_each(|literal| literal.visit_atoms(&mut read));
+        clause.head.iter().for_each(|term| term.visit_atoms(&mut read));
+        for (spot, term) in head.clone().zip(&clause.head) {
+            term.visit_variables(&mut |id| self.add(variable(id), spot));
+        }
+        // Which rows pass a test tells something of what it reads.
+        let tests =
+            clause.body.iter().filter(|it| !matches!(it, Literal::Atom(_) | Literal::Not(_)));
+        for test in tests.chain(&clause.tests) {
+            test.visit_variables(&mut |id| {
+                head.clone().for_each(|spot| self.add(variable(id), spot))
+            });
+        }
+        if let Some(grouping) = &clause.grouping {
+            let mut feed = |id| self.add(variable(id), variable(grouping.result));
+            grouping.over.iter().copied().for_each(&mut feed);
+            clause
+                .head
+                .iter()
+                .chain([&grouping.of])
+                .for_each(|term| term.visit_variables(&mut feed));
+        }
+    }
+}
+
+/// The one variable that a term is, or is a function of alone.
+fn copied(term: &Term) -> Option<VarId> {
+    match term {
+        Term::Call(_, arguments) if arguments.len() == 1 => copied(&arguments[0]),
+        other => other.as_variable(),
+    }
+}
