@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::{Integer, Kind, Span};
+use crate::limits::MAX_DIGITS;
+use crate::{Decimal, Fault, Integer, Kind, Span};
 
 /// A scalar, or one end of a container. In a mapping, keys and values alternate.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +39,19 @@ impl From<Integer> for Event<'_> {
 }
 
 impl<'a> Event<'a> {
+    /// The event for a well-spelt float. One that overflows is infinite, unless its exponent alone
+    /// passes the limit on digits.
+    pub fn float(text: Cow<'a, str>) -> Result<Self, Fault> {
+        if text.len() > MAX_DIGITS && text.bytes().filter(u8::is_ascii_digit).count() > MAX_DIGITS {
+            return Err(Fault::TooManyDigits);
+        }
+        let value = text.parse().unwrap_or(f64::NAN);
+        if value.is_infinite() && Decimal::parse(&text).is_none() {
+            return Err(Fault::TooManyDigits);
+        }
+        Ok(Self::Float(value, text))
+    }
+
     pub(crate) fn opens(&self) -> bool {
         matches!(self, Self::List | Self::Map)
     }
@@ -58,7 +72,7 @@ impl<'a> Event<'a> {
     }
 
     /// The node that this event begins; a container starts out empty.
-    pub(crate) fn into_kind(self) -> Kind {
+    pub fn into_kind(self) -> Kind {
         match self {
             Self::Null | Self::End => Kind::Null,
             Self::Bool(value) => Kind::Bool(value),

@@ -31,5 +31,5 @@ pub use number::float_text;
 pub use reader::{Format, Keys, Reader, parse, parse_json_sequence, parse_part, stream};
 pub use scalar::{Decimal, Integer, Scalar};
 pub use source::{Location, Place, Source, Span};
-pub use text::{child_path, excerpt, nearest, printable, quoted};
+pub use text::{child_path, excerpt, likeness, nearest, printable, quoted, slight_difference};
 pub use yaml::first_alias;

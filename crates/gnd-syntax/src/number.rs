@@ -1,12 +1,11 @@
 //! Numbers to and from text.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use num_bigint::BigInt;
 
 use crate::limits::MAX_DIGITS;
-use crate::{Decimal, Event, Fault, Integer};
+use crate::{Decimal, Integer};
 
 impl Integer {
     /// An optional sign and digits, within the limit on digits.
@@ -85,19 +84,6 @@ impl fmt::Display for Decimal {
 
 pub(crate) fn unsigned(text: &str) -> &str {
     text.strip_prefix(['+', '-']).unwrap_or(text)
-}
-
-/// The event for a well-spelt float. One that overflows is infinite, unless its exponent alone
-/// passes the limit on digits.
-pub(crate) fn float(text: Cow<'_, str>) -> Result<Event<'_>, Fault> {
-    if text.len() > MAX_DIGITS && text.bytes().filter(u8::is_ascii_digit).count() > MAX_DIGITS {
-        return Err(Fault::TooManyDigits);
-    }
-    let value = text.parse().unwrap_or(f64::NAN);
-    if value.is_infinite() && Decimal::parse(&text).is_none() {
-        return Err(Fault::TooManyDigits);
-    }
-    Ok(Event::Float(value, text))
 }
 
 /// The shortest text that reads back as `value`, spelt as digests require.

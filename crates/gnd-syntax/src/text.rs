@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use unicode_normalization::UnicodeNormalization;
+
 /// Whether a character could start a line, move the cursor or reorder what a terminal shows.
 fn is_disruptive(character: char) -> bool {
     character.is_control()
@@ -79,4 +81,35 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         .filter(|&(distance, _)| distance <= allowed)
         .min_by_key(|&(distance, _)| distance)
         .map(|(_, candidate)| candidate)
+}
+
+/// What strings that differ only in case, outer blanks or Unicode normalization have in common.
+pub fn likeness(text: &str) -> String {
+    text.trim().to_lowercase().nfkc().collect()
+}
+
+/// How two unequal strings differ, such as `case and outer blanks`, if they have one [`likeness`].
+pub fn slight_difference(one: &str, other: &str) -> Option<String> {
+    if one == other || likeness(one) != likeness(other) {
+        return None;
+    }
+    let blanks = |text: &str| {
+        (
+            text[..text.len() - text.trim_start().len()].to_owned(),
+            text[text.trim_end().len()..].to_owned(),
+        )
+    };
+    let (core, other_core) = (one.trim(), other.trim());
+    let ways = [
+        (!core.nfkc().eq(other_core.nfkc()), "case"),
+        (blanks(one) != blanks(other), "outer blanks"),
+        (core.to_lowercase() != other_core.to_lowercase(), "Unicode normalization"),
+    ];
+    Some(
+        ways.iter()
+            .filter(|(differs, _)| *differs)
+            .map(|(_, way)| *way)
+            .collect::<Vec<_>>()
+            .join(" and "),
+    )
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use jiter::{Jiter, JiterError, Peek};
 
-use crate::{Event, Fault, Integer, Source, Span, SyntaxError, Token, number};
+use crate::{Event, Fault, Integer, Source, Span, SyntaxError, Token};
 
 pub(crate) struct Json<'a> {
     source: &'a Arc<Source>,
@@ -161,7 +161,7 @@ fn wide_number(written: &str) -> Result<Event<'_>, Fault> {
     if !written.bytes().any(|byte| matches!(byte, b'.' | b'e' | b'E')) {
         return Integer::parse(written, 10).map(Event::from).ok_or(Fault::TooManyDigits);
     }
-    match number::float(written.into())? {
+    match Event::float(written.into())? {
         Event::Float(value, _) if !value.is_finite() => Err(Fault::Overflow),
         event => Ok(event),
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::moment::Spelling;
-use crate::number::{self, unsigned};
+use crate::number::unsigned;
 use crate::{Event, Fault, Integer};
 
 /// The meaning of an unquoted, untagged scalar.
@@ -23,7 +23,7 @@ pub(super) fn plain(text: Cow<'_, str>) -> Result<Event<'_>, Fault> {
             if other.starts_with('-') { f64::NEG_INFINITY } else { f64::INFINITY },
             text,
         ),
-        other if is_float(unsigned(other)) => number::float(without_underscores(text))?,
+        other if is_float(unsigned(other)) => Event::float(without_underscores(text))?,
         other => {
             match (integer(other), Spelling::parse(other).map(|spelling| spelling.is_date())) {
                 (Some(integer), _) => integer?.into(),
@@ -41,7 +41,7 @@ pub(super) fn tagged<'a>(tag: &str, text: Cow<'a, str>) -> Result<Option<Event<'
         return Ok(Some(Event::Text(text)));
     }
     Ok(match (tag, plain(text)?) {
-        ("float", Event::Integer(whole)) => Some(number::float(format!("{whole}.0").into())?),
+        ("float", Event::Integer(whole)) => Some(Event::float(format!("{whole}.0").into())?),
         ("null", event @ Event::Null)
         | ("bool", event @ Event::Bool(_))
         | ("int", event @ (Event::Integer(_) | Event::Big(_)))

@@ -1,9 +1,16 @@
 //! A population's content, as flat rows ready for the engine.
 
-use gnd_engine::{Value, Values};
-use gnd_syntax::Location;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
-use crate::report::Header;
+use gnd_engine::{Value, Values};
+use gnd_model::{Domain, FactTypeId, ObjectTypeId};
+use gnd_syntax::{Lines, Location};
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+
+use crate::report::{Cell, Header};
+use crate::scalars::{Spelling, spell};
 
 /// The union of a candidate population and the model's reference populations.
 #[derive(Clone, Debug, Default)]
@@ -30,11 +37,122 @@ pub(crate) struct Table {
     pub(crate) whole_floats: Vec<u32>,
     /// The position among the model's references of the one that owns it.
     pub(crate) owner: Option<usize>,
-    pub(crate) locations: Vec<Location>,
+    /// The file that the rows came from, if they came from one.
+    pub(super) file: Option<Arc<FileMap>>,
+    /// Where each row starts in that file.
+    pub(super) offsets: Vec<u32>,
+}
+
+/// What is kept of a file once its text is gone.
+#[derive(Debug)]
+pub(super) struct FileMap {
+    name: Arc<str>,
+    lines: Lines,
+}
+
+impl FileMap {
+    pub(super) fn of(source: &gnd_syntax::Source) -> Arc<Self> {
+        Arc::new(Self { name: source.name().into(), lines: Lines::of(source.text()) })
+    }
+}
+
+impl Facts {
+    pub(super) fn empty(domain: &Domain) -> Self {
+        Self {
+            tables: vec![Table::default(); domain.fact_types.len()],
+            rosters: vec![Vec::new(); domain.object_types.len()],
+            ..Self::default()
+        }
+    }
+
+    /// Adds the coverage, rosters and tables of `other`. Where both have rows, ours stay.
+    pub(super) fn absorb(&mut self, other: &Self) {
+        let ours = self.values.absorb(&other.values);
+        for (table, theirs) in self.tables.iter_mut().zip(&other.tables) {
+            let covered = table.covered || theirs.covered;
+            if !table.listed && table.owner.is_none() && (theirs.listed || theirs.owner.is_some()) {
+                table.clone_from(theirs);
+                table.cells.iter_mut().for_each(|cell| *cell = ours(*cell));
+            }
+            table.covered = covered;
+        }
+        for (roster, theirs) in self.rosters.iter_mut().zip(&other.rosters) {
+            roster.extend(theirs.iter().map(|&value| ours(value)));
+            let mut seen = foldhash::HashSet::default();
+            roster.retain(|&value| seen.insert(value));
+        }
+    }
+
+    /// The rows of a fact type, with each value as it was written.
+    pub(super) fn spelt_rows<'a>(
+        &'a self,
+        domain: &'a Domain,
+        id: FactTypeId,
+    ) -> impl Iterator<Item = Vec<Cell>> + 'a {
+        let (table, roles) = (&self.tables[id.index()], &domain[id].roles);
+        table.cells.chunks(roles.len()).enumerate().map(move |(row, cells)| {
+            let spelt =
+                cells.iter().zip(roles).zip(row * roles.len()..).map(|((&value, role), at)| {
+                    match table.whole_floats.binary_search(&(at as u32)) {
+                        Ok(_) => spell(&self.values, value, Spelling::Float),
+                        Err(_) => self.spelt(domain, role.object_type, value),
+                    }
+                });
+            spelt.collect()
+        })
+    }
+
+    pub(super) fn spelt(&self, domain: &Domain, object_type: ObjectTypeId, value: Value) -> Cell {
+        let spelling =
+            if domain.is_exact(object_type) { Spelling::Decimal } else { Spelling::Plain };
+        spell(&self.values, value, spelling)
+    }
 }
 
 impl Table {
     pub(crate) fn locate(&self, row: usize) -> Option<Location> {
-        self.locations.get(row).cloned()
+        let file = self.file.as_ref()?;
+        let (line, column) = file.lines.line_and_column(*self.offsets.get(row)?);
+        Some(Location { file: file.name.clone(), line, column })
+    }
+
+    /// Keeps the first of each set of identical rows. Rows with opaque cells all stay, since
+    /// equal labels do not make equal values.
+    pub(super) fn drop_repeats(&mut self, arity: usize, values: &Values) {
+        // Rows often arrive in order of id, which proves them distinct without hashing.
+        if self.cells.chunks(arity).is_sorted_by(|earlier, later| earlier < later) {
+            return;
+        }
+        let hasher = foldhash::fast::RandomState::default();
+        let count = self.cells.len() / arity;
+        let mut seen = HashTable::<u32>::with_capacity(count);
+        let mut floats =
+            std::mem::take(&mut self.whole_floats).into_iter().map(|at| at as usize).peekable();
+        let mut kept = 0;
+        for index in 0..count {
+            let row = |index: usize| &self.cells[index * arity..][..arity];
+            let same = |&other: &u32| row(other as usize) == row(index);
+            let keep = match seen.entry(hasher.hash_one(row(index)), same, |&other| {
+                hasher.hash_one(row(other as usize))
+            }) {
+                Entry::Occupied(_) => row(index).iter().any(|&cell| values.is_opaque(cell)),
+                Entry::Vacant(entry) => {
+                    entry.insert(kept as u32);
+                    true
+                }
+            };
+            while let Some(at) = floats.next_if(|&at| at < (index + 1) * arity) {
+                self.whole_floats.extend(keep.then_some((at - (index - kept) * arity) as u32));
+            }
+            if keep && kept < index {
+                self.cells.copy_within(index * arity..(index + 1) * arity, kept * arity);
+                if let Some(&offset) = self.offsets.get(index) {
+                    self.offsets[kept] = offset;
+                }
+            }
+            kept += usize::from(keep);
+        }
+        self.cells.truncate(kept * arity);
+        self.offsets.truncate(kept);
     }
 }

@@ -1,0 +1,215 @@
+//! One call.
+
+use gnd_model::{Domain, Operation, OperationId, Parameter};
+use gnd_syntax::{Issue, Kind, Node, Place, RuleId, Scalar, Stage, canonical_json, sha256_hex};
+
+use crate::input::issues::{shown, suggest};
+use crate::report::{Cell, Row};
+
+/// A call as it was written, which may fit no operation.
+#[derive(Clone, Debug)]
+pub struct RawCall {
+    pub op: String,
+    /// A mapping from parameter names to values.
+    pub arguments: Node,
+    pub place: Option<Place>,
+}
+
+/// A call whose arguments fit its operation.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub(crate) operation: OperationId,
+    /// By parameter position.
+    pub(crate) arguments: Vec<Argument>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Argument {
+    One(Scalar),
+    List(Vec<Scalar>),
+}
+
+/// The entries with string keys, if the node is a mapping.
+pub(in crate::input) fn entries_of(node: &Node) -> impl Iterator<Item = (&str, &Node)> {
+    let entries = if let Kind::Map(entries) = &node.kind { &entries[..] } else { &[] };
+    entries.iter().filter_map(|entry| Some((entry.key.as_text()?, &entry.value)))
+}
+
+/// A value as written. With `exact`, numbers keep all their digits.
+pub(in crate::input) fn cell_of(node: &Node, exact: bool) -> Cell {
+    match &node.kind {
+        Kind::List(items) => Cell::List(items.iter().map(|item| cell_of(item, exact)).collect()),
+        Kind::Map(_) => {
+            Cell::Map(entries_of(node).map(|(name, value)| (name, cell_of(value, exact))).collect())
+        }
+        _ => Scalar::from_node(node, exact).map_or(Cell::Unknown, Cell::Scalar),
+    }
+}
+
+impl RawCall {
+    /// `step` counts from 1, and is only for the paths of issues.
+    pub(crate) fn bind(&self, domain: &Domain, step: usize) -> Result<Call, Vec<Issue>> {
+        let issue = |rule, path: &str, message, at: Option<&Node>| {
+            let place = self
+                .place
+                .as_ref()
+                .map(|place| place.source.place(at.map_or(place.span, |node| node.span)));
+            Issue::error(
+                RuleId(Stage::Transition, rule),
+                format!("$.steps[{step}].{path}"),
+                message,
+                place,
+            )
+        };
+        let Some(id) = domain.operation_named(&self.op) else {
+            return Err(vec![issue(
+                "unknown-operation",
+                "op",
+                self.unknown_operation(domain),
+                None,
+            )]);
+        };
+        let operation = &domain[id];
+        let count =
+            if let Kind::Map(entries) = &self.arguments.kind { Some(entries.len()) } else { None };
+        let given: Option<Vec<_>> = operation
+            .parameters
+            .iter()
+            .map(|parameter| self.arguments.get(&parameter.name))
+            .collect();
+        let Some(given) = given.filter(|given| count == Some(given.len())) else {
+            return Err(vec![issue(
+                "bindings-mismatch",
+                "bindings",
+                self.mismatch(operation),
+                Some(&self.arguments),
+            )]);
+        };
+        let (mut arguments, mut issues) = (Vec::with_capacity(given.len()), Vec::new());
+        for (parameter, node) in operation.parameters.iter().zip(given) {
+            match admit(domain, parameter, node) {
+                Ok(argument) => arguments.push(argument),
+                Err(why) => {
+                    let name = &parameter.name;
+                    issues.push(issue(
+                        "binding-type",
+                        &format!("bindings.{name}"),
+                        format!("{name} of {}: {why}", self.op),
+                        Some(node),
+                    ));
+                }
+            }
+        }
+        issues.sort_by(|one, other| one.path.cmp(&other.path));
+        if issues.is_empty() { Ok(Call { operation: id, arguments }) } else { Err(issues) }
+    }
+
+    fn unknown_operation(&self, domain: &Domain) -> String {
+        const LISTED: usize = 20;
+        let known: Vec<_> =
+            domain.operations.iter().map(|operation| operation.id.as_str()).collect();
+        let otherwise = match known.len() {
+            0 => "it declares none".into(),
+            1..=LISTED => format!("its operations are {}", known.join(", ")),
+            _ => format!("its operations include {}", known[..LISTED].join(", ")),
+        };
+        format!(
+            "the model has no operation {}; {}",
+            shown(&self.op),
+            suggest(&self.op, known, &otherwise)
+        )
+    }
+
+    fn mismatch(&self, operation: &Operation) -> String {
+        let names: Vec<_> =
+            operation.parameters.iter().map(|parameter| parameter.name.as_str()).collect();
+        let takes = if names.is_empty() {
+            "no arguments".into()
+        } else {
+            format!("exactly {}", names.join(", "))
+        };
+        let missing: Vec<_> =
+            names.iter().copied().filter(|name| self.arguments.get(name).is_none()).collect();
+        let extra =
+            entries_of(&self.arguments).map(|(name, _)| name).filter(|name| !names.contains(name));
+        let mut parts = vec![format!("{} takes {takes}", operation.id)];
+        parts.extend(missing.iter().map(|name| format!("{} is missing", shown(name))));
+        parts.extend(extra.take(10).map(|name| {
+            let candidates = missing.iter().chain(&names).copied();
+            format!(
+                "{} is not a parameter ({})",
+                shown(name),
+                suggest(name, candidates, "remove it")
+            )
+        }));
+        parts.join("; ")
+    }
+
+    /// The arguments as written, with nothing redacted.
+    pub fn bindings(&self, domain: &Domain) -> Row {
+        entries_of(&self.arguments)
+            .map(|(name, value)| (name, cell_of(value, self.is_exact(domain, name))))
+            .collect()
+    }
+
+    fn is_exact(&self, domain: &Domain, name: &str) -> bool {
+        let operation = domain.operation_named(&self.op).map(|id| &domain[id]);
+        let parameter = operation.and_then(|operation| {
+            operation.parameters.iter().find(|parameter| parameter.name == name)
+        });
+        parameter.map_or(domain.is_compact(), |parameter| domain.is_exact(parameter.object_type))
+    }
+
+    /// The value of `$_call`, whether or not the call binds. `None` if an argument has no
+    /// canonical form.
+    pub fn id(&self, domain: &Domain) -> Option<String> {
+        let text = |text: &str| canonical_json(&Kind::Text(text.into()).into()).ok();
+        let mut entries: Vec<_> = entries_of(&self.arguments).collect();
+        entries.sort_unstable_by_key(|&(name, _)| name);
+        let bindings = entries.into_iter().map(|(name, value)| {
+            Some(format!("{}:{}", text(name)?, canonical(value, self.is_exact(domain, name))?))
+        });
+        let bindings = bindings.collect::<Option<Vec<_>>>()?.join(",");
+        Some(sha256_hex(
+            format!(r#"{{"bindings":{{{bindings}}},"op":{}}}"#, text(&self.op)?).as_bytes(),
+        ))
+    }
+}
+
+/// Canonical JSON, but with an exact number in plain digits and a date as it was written.
+fn canonical(value: &Node, exact: bool) -> Option<String> {
+    if let Kind::List(items) = &value.kind {
+        let items: Option<Vec<_>> = items.iter().map(|item| canonical(item, exact)).collect();
+        return Some(format!("[{}]", items?.join(",")));
+    }
+    match Scalar::from_node(value, exact) {
+        Some(Scalar::Decimal(decimal)) => Some(decimal.to_string()),
+        Some(scalar) => canonical_json(&Node::from(&scalar)).ok(),
+        None => canonical_json(value).ok(),
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+enum Unfit {
+    #[error(transparent)]
+    Value(#[from] gnd_model::Misfit),
+    #[error("item {0}: {1}")]
+    Item(usize, gnd_model::Misfit),
+    #[error("expected a list, found {0}; put the values in [ ]")]
+    NotList(String),
+}
+
+fn admit(domain: &Domain, parameter: &Parameter, node: &Node) -> Result<Argument, Unfit> {
+    let one = |node| domain.admit(parameter.object_type, node);
+    match (&node.kind, parameter.variable) {
+        (_, Some(_)) => Ok(Argument::One(one(node)?)),
+        (Kind::List(items), None) => {
+            let items = items
+                .iter()
+                .enumerate()
+                .map(|(index, item)| one(item).map_err(|why| Unfit::Item(index, why)));
+            items.collect::<Result<_, _>>().map(Argument::List)
+        }
+        (_, None) => Err(Unfit::NotList(node.describe())),
+    }
+}

@@ -1,0 +1,12 @@
+//! Calls to operations: as written, and bound to a model.
+
+mod call;
+mod fence;
+mod shapes;
+mod steps;
+mod steps_file;
+
+pub use call::RawCall;
+pub(crate) use call::{Argument, Call};
+pub(super) use call::{cell_of, entries_of};
+pub use steps::Steps;

@@ -1,0 +1,203 @@
+//! A sequence of calls, and the digests that pin it to a model.
+
+use std::path::Path;
+
+use gnd_model::Domain;
+use gnd_syntax::{Issue, Kind, Node, Place, ReadError, Reader, RuleId, Stage, printable};
+use serde::Serialize;
+
+use super::{RawCall, entries_of, shapes, steps_file};
+use crate::input::files::{read_file, read_input, source_name, too_large};
+use crate::input::issues::Issues;
+use crate::report::{FailureKind, Refusal, Row};
+use crate::{Model, Options, Population};
+
+#[derive(Clone, Debug, Default)]
+pub struct Steps {
+    pub model_digest: Option<String>,
+    pub operations_digest: Option<String>,
+    pub pre_digest: Option<String>,
+    pub calls: Vec<RawCall>,
+    /// Whether they came from a steps file, whose form is stricter than that of calls.
+    pub(super) is_file: bool,
+    /// Where the keys at the root have their values.
+    pub(super) places: Vec<(&'static str, Place)>,
+}
+
+impl From<Vec<RawCall>> for Steps {
+    fn from(calls: Vec<RawCall>) -> Self {
+        Self { calls, ..Self::default() }
+    }
+}
+
+pub(super) fn transition_issue(
+    rule: &'static str,
+    path: impl Into<String>,
+    message: impl Into<String>,
+    place: Option<Place>,
+) -> Issue {
+    Issue::error(RuleId(Stage::Transition, rule), path, message, place)
+}
+
+impl Steps {
+    /// Reads a steps file, or standard input for `-`.
+    pub fn load(path: &Path, options: &Options) -> Result<Self, Refusal> {
+        let name = source_name(path);
+        let bytes = read_file(path, options.limits.max_input_bytes).map_err(|error| {
+            let (rule, message) = match error {
+                ReadError::TooLarge { .. } => ("steps-too-large", too_large(&name, options)),
+                ReadError::Io { .. } => ("steps-shape", error.to_string()),
+            };
+            vec![transition_issue(rule, &name, printable(&message), None)]
+        })?;
+        steps_file::read_bytes(&name, bytes, options)
+    }
+
+    /// Reads the text of a steps file.
+    pub fn from_bytes(name: &str, bytes: Vec<u8>) -> Result<Self, Refusal> {
+        steps_file::read_bytes(name, bytes, &Options::default())
+    }
+
+    /// Reads a steps document that was built in memory.
+    pub fn from_node(document: &Node) -> Result<Self, Refusal> {
+        steps_file::read(&mut Reader::of_node(document), None, &Options::default())
+            .map_err(|error| vec![transition_issue("steps-shape", "$", error.to_string(), None)])?
+    }
+
+    /// Reads a file of calls, or standard input for `-`; see [`Steps::parse_calls`].
+    pub fn load_calls(path: &Path, options: &Options) -> Result<Self, Refusal> {
+        Self::parse_calls(&source_name(path), read_input(path, options, FailureKind::CallsLoad)?)
+    }
+
+    /// Reads calls as agents and their providers write them, in JSON, JSON Lines or YAML, bare or
+    /// inside one code fence.
+    pub fn parse_calls(name: &str, bytes: Vec<u8>) -> Result<Self, Refusal> {
+        shapes::read_bytes(name, bytes)
+    }
+
+    /// Reads calls in any of those shapes from a document that was built in memory.
+    pub fn calls_from_node(document: &Node) -> Result<Self, Refusal> {
+        shapes::read_node(document)
+    }
+
+    /// Checks the digests that are given. Without `pre`, a `pre_digest` cannot be verified.
+    pub fn verify(&self, domain: &Domain, pre: Option<&Population>) -> Result<(), Refusal> {
+        if self.is_file {
+            self.check_form(domain)?;
+        }
+        let refuse = |rule, key, message: String| {
+            Err(vec![transition_issue(rule, format!("$.{key}"), message, self.place_of(key))]
+                .into())
+        };
+        let stale = |what, found: &str| {
+            format!(
+                "the steps were pinned to {what}: the digest is now {found}; review them, then run `gnd pin` again"
+            )
+        };
+        if let Some(given) = &self.model_digest {
+            let legacy = domain.legacy_digest();
+            if given != legacy && !domain.identity().is_ok_and(|identity| identity.digest == *given)
+            {
+                return refuse(
+                    "model-digest-mismatch",
+                    "model_digest",
+                    stale("another model", legacy),
+                );
+            }
+        }
+        if let Some(given) = &self.operations_digest {
+            let found = domain.operations_digest().map_err(|issue| vec![issue.clone()])?;
+            if given != found {
+                return refuse(
+                    "operations-digest-mismatch",
+                    "operations_digest",
+                    stale("other operations", found),
+                );
+            }
+        }
+        match (&self.pre_digest, pre.and_then(Population::digest)) {
+            (Some(_), None) => {
+                let message = "the state was not read from one population file, so pre_digest cannot be verified; give the file's path, or remove pre_digest";
+                refuse("pre-digest-unverifiable", "pre_digest", message.into())
+            }
+            (Some(given), Some(found)) if given != found => {
+                refuse("pre-digest-mismatch", "pre_digest", stale("another state", found))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn place_of(&self, key: &str) -> Option<Place> {
+        self.places.iter().find(|(name, _)| *name == key).map(|(_, place)| place.clone())
+    }
+
+    /// The part of a steps file's form that depends on the model's version.
+    fn check_form(&self, domain: &Domain) -> Result<(), Refusal> {
+        let mut issues = Issues::new(&Options::default());
+        if self.calls.is_empty() && !domain.is_compact() {
+            let message = "there are no steps; give at least one, or check the state on its own";
+            issues.push(transition_issue(
+                "steps-shape",
+                "$.steps",
+                message,
+                self.place_of("steps"),
+            ));
+        }
+        for (index, call) in self.calls.iter().enumerate() {
+            for (name, value) in entries_of(&call.arguments) {
+                let is_list = matches!(value.kind, Kind::List(_));
+                if !steps_file::is_argument(value) || (is_list && !domain.is_compact()) {
+                    let place = call.place.as_ref().map(|place| place.source.place(value.span));
+                    issues.push(steps_file::bad_argument(index, name, value, place));
+                }
+            }
+        }
+        issues.verdict()
+    }
+
+    /// A steps file of these calls, with the digests of `model` and `pre` in place of any it had.
+    pub fn pinned(
+        &self,
+        model: &Model,
+        pre: Option<&Population>,
+    ) -> Result<impl Serialize + use<>, Refusal> {
+        let domain = model.domain();
+        self.check_form(domain)?;
+        let pre_digest = pre.map(|pre| {
+            let message = "only a population file has a digest; write one with `gnd convert`, or pin no state";
+            pre.digest().map(str::to_owned).ok_or_else(|| vec![transition_issue("pre-digest-unverifiable", "$.pre_digest", message, None)])
+        });
+        Ok(Pinned {
+            steps_schema: 1,
+            model: model.name().unwrap_or_default().into(),
+            model_digest: domain.legacy_digest().into(),
+            operations_digest: domain
+                .operations_digest()
+                .map_err(|issue| vec![issue.clone()])?
+                .into(),
+            pre_digest: pre_digest.transpose()?,
+            steps: self
+                .calls
+                .iter()
+                .map(|call| PinnedStep { op: call.op.clone(), bindings: call.bindings(domain) })
+                .collect(),
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct Pinned {
+    steps_schema: u8,
+    model: String,
+    model_digest: String,
+    operations_digest: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pre_digest: Option<String>,
+    steps: Vec<PinnedStep>,
+}
+
+#[derive(Serialize)]
+struct PinnedStep {
+    op: String,
+    bindings: Row,
+}

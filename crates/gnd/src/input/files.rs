@@ -1,0 +1,79 @@
+//! Reading files within their limits, and the failures that come before any load rule.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use gnd_syntax::{ReadError, SyntaxError, printable, sha256_hex};
+
+use crate::Options;
+use crate::report::{Failure, FailureKind, Refusal};
+
+pub(super) fn is_url(path: &Path) -> bool {
+    let text = path.as_os_str().as_encoded_bytes();
+    text.starts_with(b"postgres://") || text.starts_with(b"postgresql://")
+}
+
+/// What to call an input in reports: its path as given, or a URL without password and parameters.
+pub fn source_name(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    let Some((scheme, rest)) = text.split_once("://") else { return text.into_owned() };
+    // An unescaped password may hold any character, so all that could be part of one is dropped.
+    let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+    let user = login.split(':').next().unwrap_or_default();
+    let place = place.split(['?', '&']).next().unwrap_or_default();
+    match login {
+        "" => format!("{scheme}://{place}"),
+        _ if login.contains('?') => format!("{scheme}://..."),
+        _ => format!("{scheme}://{user}@{place}"),
+    }
+}
+
+pub(super) fn digest_of(bytes: &[u8]) -> String {
+    format!("sha256:{}", sha256_hex(bytes))
+}
+
+pub(super) fn refusal(kind: FailureKind, message: impl AsRef<str>) -> Refusal {
+    Failure::new(kind, printable(message.as_ref()), None).into()
+}
+
+/// The message starts with the place, since a caller may show nothing else.
+pub(super) fn syntax_refusal(kind: FailureKind, error: &SyntaxError) -> Refusal {
+    Failure::new(kind, error.located(), error.place().cloned()).into()
+}
+
+pub(super) fn too_large(name: &str, options: &Options) -> String {
+    let limit = options.limits.max_input_bytes;
+    format!(
+        "{name} is larger than the input size limit of {limit} bytes; raise --max-input-bytes to read it"
+    )
+}
+
+pub(super) fn unreadable(name: &str, cause: &std::io::Error) -> Refusal {
+    let kind = match cause.kind() {
+        ErrorKind::NotFound => FailureKind::FileNotFound,
+        ErrorKind::IsADirectory => FailureKind::IsADirectory,
+        ErrorKind::PermissionDenied => FailureKind::Permission,
+        _ => FailureKind::Io,
+    };
+    refusal(kind, format!("cannot read {name}: {cause}"))
+}
+
+/// Errors name the file as [`source_name`] does.
+pub(super) fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>, ReadError> {
+    gnd_syntax::read_file(path, max_bytes).map_err(|error| match error {
+        ReadError::Io { cause, .. } => ReadError::Io { name: source_name(path), cause },
+        too_large @ ReadError::TooLarge { .. } => too_large,
+    })
+}
+
+/// Any file but a model. One that is too large fails as `kind`.
+pub(super) fn read_input(
+    path: &Path,
+    options: &Options,
+    kind: FailureKind,
+) -> Result<Vec<u8>, Refusal> {
+    read_file(path, options.limits.max_input_bytes).map_err(|error| match error {
+        ReadError::Io { name, cause } => unreadable(&name, &cause),
+        ReadError::TooLarge { name, .. } => refusal(kind, too_large(&name, options)),
+    })
+}

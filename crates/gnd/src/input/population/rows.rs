@@ -1,0 +1,169 @@
+//! Streams the rows of one fact type. This is the hot loop of loading: a clean row allocates nothing.
+
+use gnd_model::Role;
+use gnd_syntax::{Event, Keys, Kind, Node, Reader, Span, SyntaxError, Token, child_path};
+
+use super::builder::{Builder, Filling, Rule};
+use super::shape::{Shape, is_scalar, opaque_label};
+use crate::input::issues::{shown, suggest};
+
+const ROW: &str = "a row, which maps role names to values";
+
+/// Checks the shape of the rows of a fact type that the model, if there is one, does not have.
+pub(super) fn skim(
+    reader: &mut Reader<'_>,
+    shape: &mut Shape,
+    path: &str,
+) -> Result<(), SyntaxError> {
+    let mut index = 0;
+    while let Some(first) = reader.child()? {
+        let (row, path) = (reader.node(first)?, format!("{path}[{index}]"));
+        match &row.kind {
+            Kind::Map(entries) => {
+                entries.iter().for_each(|entry| skim_cell(shape, &path, &entry.key, &entry.value))
+            }
+            _ => shape.wrong_type(&path, ROW, &row),
+        }
+        index += 1;
+    }
+    Ok(())
+}
+
+fn skim_cell(shape: &mut Shape, row_path: &str, key: &Node, cell: &Node) {
+    if let Some(name) = shape.name(row_path, key).filter(|_| !is_scalar(cell)) {
+        shape.odd_cell(&child_path(row_path, name), cell);
+    }
+}
+
+pub(super) struct RowReader<'r, 'm> {
+    builder: &'r mut Builder<'m>,
+    shape: &'r mut Shape,
+    path: &'r str,
+    roles: &'m [Role],
+    table: Filling,
+    /// The roles in the order that the last row gave them, which the next will most likely repeat.
+    order: Vec<usize>,
+    /// For each role, one more than the index of the last row that gave it.
+    given: Vec<usize>,
+}
+
+impl<'r, 'm> RowReader<'r, 'm> {
+    pub(super) fn new(
+        builder: &'r mut Builder<'m>,
+        shape: &'r mut Shape,
+        path: &'r str,
+        table: Filling,
+    ) -> Self {
+        let roles = &builder.domain[table.id].roles;
+        Self {
+            builder,
+            shape,
+            path,
+            roles,
+            table,
+            order: (0..roles.len()).collect(),
+            given: vec![0; roles.len()],
+        }
+    }
+
+    /// Reads to the end of the open list.
+    pub(super) fn read(mut self, reader: &mut Reader<'_>) -> Result<(), SyntaxError> {
+        while let Some(first) = reader.child()? {
+            if matches!(first.event, Event::Map) {
+                self.row(reader, first.span)?;
+            } else {
+                self.shape.wrong_type(&self.row_path(), ROW, &reader.node(first)?);
+            }
+            self.table.row += 1;
+        }
+        Ok(())
+    }
+
+    fn row_path(&self) -> String {
+        format!("{}[{}]", self.path, self.table.row)
+    }
+
+    fn row(&mut self, reader: &mut Reader<'_>, span: Span) -> Result<(), SyntaxError> {
+        self.builder.begin_row(&mut self.table, span.start);
+        let (mut count, mut extra) = (0, None);
+        while let Some(key) = reader.child()? {
+            let Some(role) = self.role(&key.event, count) else {
+                self.extra(reader, key, extra.get_or_insert_with(Keys::default))?;
+                continue;
+            };
+            if std::mem::replace(&mut self.given[role], self.table.row + 1) > self.table.row {
+                let key = reader.node(key)?;
+                return Err(reader.duplicate(&key));
+            }
+            self.order[count] = role;
+            count += 1;
+            let cell = reader.token()?;
+            if !self.builder.put(&self.table, role, &cell.event, cell.span) {
+                self.odd_cell(role, &reader.node(cell)?);
+            }
+        }
+        if count < self.roles.len() {
+            self.missing(span);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn role(&self, key: &Event<'_>, position: usize) -> Option<usize> {
+        let Event::Text(name) = key else { return None };
+        let expected =
+            self.order.get(position).copied().filter(|&role| self.roles[role].name == *name);
+        expected.or_else(|| self.roles.iter().position(|role| role.name == *name))
+    }
+
+    #[cold]
+    fn odd_cell(&mut self, role: usize, cell: &Node) {
+        if is_scalar(cell) {
+            return self.builder.report_misfit(&self.table, role, cell);
+        }
+        self.shape.odd_cell(&child_path(&self.row_path(), &self.roles[role].name), cell);
+        if let Some(label) = opaque_label(cell) {
+            self.builder.put_opaque(&self.table, role, label);
+        }
+    }
+
+    #[cold]
+    fn extra<'a>(
+        &mut self,
+        reader: &mut Reader<'a>,
+        key: Token<'a>,
+        seen: &mut Keys,
+    ) -> Result<(), SyntaxError> {
+        let key = reader.node(key)?;
+        seen.insert(reader, &key)?;
+        let path = self.row_path();
+        skim_cell(self.shape, &path, &key, &reader.next_node()?);
+        if let Some(name) = key.as_text() {
+            let roles: Vec<_> = self.roles.iter().map(|role| role.name.as_str()).collect();
+            let mend = suggest(
+                name,
+                roles.iter().copied(),
+                &format!("its roles are {}", roles.join(", ")),
+            );
+            let message = format!(
+                "{} has no role {}; {mend}",
+                self.builder.domain[self.table.id].id,
+                shown(name)
+            );
+            self.builder.report_row(Rule::ExtraRole, &self.table, Some(name), message, key.span);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn missing(&mut self, span: Span) {
+        let absent =
+            self.roles.iter().zip(&self.given).filter(|&(_, &given)| given <= self.table.row);
+        let mut names: Vec<_> = absent.map(|(role, _)| &role.name).collect();
+        names.sort();
+        for name in names {
+            let message = format!("the row has no value for the role {}; add one", shown(name));
+            self.builder.report_row(Rule::MissingRole, &self.table, None, message, span);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Decodes a table, which unlike JSON or YAML may be in the encoding that Excel saves by default.
+
+use std::sync::Arc;
+
+use gnd_syntax::{Source, SyntaxError};
+
+/// Windows-1252 from 0x80 to 0x9F, with NUL where it has no character. The rest is Latin-1.
+const HIGH: [char; 32] = [
+    '€', '\0', '‚', 'ƒ', '„', '…', '†', '‡', 'ˆ', '‰', 'Š', '‹', 'Œ', '\0', 'Ž', '\0', '\0', '‘',
+    '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\0', 'ž', 'Ÿ',
+];
+
+/// The text, and whether it was read as Windows-1252.
+pub(super) fn decode(name: &str, mut bytes: Vec<u8>) -> Result<(Arc<Source>, bool), SyntaxError> {
+    let is_utf16 = matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
+    // DOS programs end a file with this byte.
+    bytes.pop_if(|last| !is_utf16 && *last == 0x1A);
+    // A file that has UTF-8 characters as well as other bytes is damaged, not in another encoding.
+    let is_legacy = !is_utf16
+        && std::str::from_utf8(&bytes).is_err()
+        && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+    let legacy = is_legacy.then(|| {
+        let character = |&byte: &u8| {
+            HIGH.get(usize::from(byte.wrapping_sub(0x80))).copied().unwrap_or(char::from(byte))
+        };
+        bytes.iter().map(character).collect::<String>()
+    });
+    match legacy.filter(|text| !text.contains('\0')) {
+        Some(text) => Ok((gnd_syntax::decode(name, text.into_bytes())?, true)),
+        None => Ok((gnd_syntax::decode(name, bytes)?, false)),
+    }
+}

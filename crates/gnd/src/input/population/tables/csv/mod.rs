@@ -1,0 +1,234 @@
+//! CSV and TSV files, as people and spreadsheets save them.
+
+mod encoding;
+mod header;
+mod records;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gnd_model::{FactTypeId, Primitive};
+use gnd_syntax::{Source, Span, printable};
+
+use super::names::{self, folded, warn};
+use super::sheet::Sheet;
+use crate::Options;
+use crate::input::files::{read_input, source_name, syntax_refusal, unreadable};
+use crate::input::population::KIND;
+use crate::input::population::builder::Builder;
+use crate::report::{Failure, Refusal};
+use header::Header;
+use records::Field;
+
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub(super) fn is_table(path: &Path) -> bool {
+    has_extension(path, "csv") || has_extension(path, "tsv")
+}
+
+pub(super) fn read_folder(
+    builder: &mut Builder<'_>,
+    folder: &Path,
+    options: &Options,
+) -> Result<(), Refusal> {
+    let listing = std::fs::read_dir(folder)
+        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths: Vec<PathBuf> =
+        listing.map_err(|cause| unreadable(&source_name(folder), &cause))?;
+    // Editors and archivers leave lock files and metadata under such names.
+    paths.retain(|path| {
+        path.file_name().is_some_and(|name| !name.to_string_lossy().starts_with(['.', '~']))
+    });
+    paths.sort();
+    let (tables, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_table(path));
+    read_files(builder, &tables, options)?;
+    let ids = builder.domain.fact_type_ids().filter(|id| !builder.facts.tables[id.index()].listed);
+    let unread: Vec<_> = ids.map(|id| builder.domain[id].id.as_str()).collect();
+    for path in others {
+        if let Some(id) =
+            names::near(&path.file_prefix().unwrap_or_default().to_string_lossy(), &unread)
+        {
+            let message = format!(
+                "{} is ignored; if it holds the fact type {id}, save it as {id}.csv",
+                printable(&source_name(&path))
+            );
+            warn(builder, "ignored-table", format!("$.facts.{id}"), message, None);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn read_files(
+    builder: &mut Builder<'_>,
+    paths: &[PathBuf],
+    options: &Options,
+) -> Result<(), Refusal> {
+    let stems: Vec<_> =
+        paths.iter().map(|path| path.file_stem().unwrap_or_default().to_string_lossy()).collect();
+    let stems: Vec<_> = stems.iter().map(|stem| &**stem).collect();
+    let label = |position: usize| printable(&source_name(&paths[position])).into_owned();
+    for (id, position) in names::pick_tables(builder, &stems, label)? {
+        let (path, label) = (&paths[position], label(position));
+        let bytes = read_input(path, options, KIND)?;
+        let (source, is_legacy) = encoding::decode(&source_name(path), bytes)
+            .map_err(|error| syntax_refusal(KIND, &error))?;
+        let file = File {
+            source: &source,
+            label: &label,
+            id,
+            path: format!("$.facts.{}", builder.domain[id].id),
+        };
+        if is_legacy {
+            let message = format!(
+                "{label} is not UTF-8, and was read as Windows-1252; check its accented letters, or save it as UTF-8"
+            );
+            warn(builder, "legacy-encoding", file.path.clone(), message, None);
+        }
+        builder.source = Some(source.clone());
+        file.read(builder, if has_extension(path, "tsv") { b'\t' } else { b',' }, options)?;
+        builder.close_source();
+        builder.source = None;
+    }
+    Ok(())
+}
+
+struct File<'a> {
+    source: &'a Arc<Source>,
+    label: &'a str,
+    id: FactTypeId,
+    /// The path of its warnings.
+    path: String,
+}
+
+impl File<'_> {
+    fn refuse(&self, span: Span, why: impl Display) -> Refusal {
+        let place = self.source.place(span);
+        Failure::new(KIND, format!("{}: {why}", place.location()), Some(place)).into()
+    }
+
+    fn read(&self, builder: &mut Builder<'_>, usual: u8, options: &Options) -> Result<(), Refusal> {
+        let roles = names::role_names(&builder.domain[self.id]);
+        let mut header = header::find(self.source.text(), &roles, usual).ok_or_else(|| {
+            self.refuse(
+                Span::default(),
+                format!(
+                    "the file is empty or has no header row; start it with the line {}",
+                    roles.join(",")
+                ),
+            )
+        })?;
+        let columns =
+            names::pick_columns(builder, self.id, self.label, &header.names(), header.span);
+        let mut sheet = Sheet::new(builder, self.id, self.label, options);
+        let Some(columns) = columns else { return Ok(()) };
+        if let Some(span) = header.skipped_row {
+            let message =
+                "this line is above the header, so it is ignored; if it is a row, move it down"
+                    .into();
+            warn(sheet.builder, "ignored-row", self.path.clone(), message, Some(span));
+        }
+        sheet.presumes_point = header.body.delimiter == b',' || header.fields.len() == 1;
+        // A file of one column shows no delimiter, so a comma in one of its numbers is part of it.
+        if header.fields.len() == 1 && sheet.primitive(0).is_some_and(Primitive::is_numeric) {
+            header.body.delimiter = b';';
+        }
+        self.rows(&mut sheet, &header, &columns)?;
+        sheet.finish();
+        Ok(())
+    }
+
+    fn rows(
+        &self,
+        sheet: &mut Sheet<'_, '_>,
+        header: &Header<'_>,
+        columns: &[usize],
+    ) -> Result<(), Refusal> {
+        let (mut records, mut fields) = (header.body, Vec::new());
+        let mut width = Width::of(header, columns);
+        let (mut last, mut repeated) = (None, None);
+        while records.read(&mut fields).map_err(|bad| self.refuse(bad.span(), bad))? {
+            let Some(first) = fields.iter().find(|field| !is_blank(field)) else { continue };
+            let start = Span::at(fields[0].span.start as usize);
+            if columns.iter().all(|&column| {
+                fields.get(column).is_some_and(|field| {
+                    field.text.trim_start_matches('\u{feff}') == header.fields[column].text
+                })
+            }) {
+                repeated.get_or_insert(start);
+                continue;
+            }
+            if !width.admits(&fields) {
+                let delimiter = char::from(records.delimiter).escape_default();
+                return Err(self.refuse(start, format!("the row's cells do not line up with the header's; put double quotes round any cell that holds a {delimiter}")));
+            }
+            last = Some(first.span);
+            sheet.begin_row(start.start);
+            for (role, &column) in columns.iter().enumerate() {
+                match fields.get(column) {
+                    Some(field) if !is_blank(field) => {
+                        sheet.text(role, unwrapped(&field.text), field.span)
+                    }
+                    field => sheet.missing(role, field.map_or(start, |field| field.span)),
+                }
+            }
+        }
+        if repeated.is_some() {
+            let message = "this line repeats the header, so it is ignored; remove it".into();
+            warn(sheet.builder, "ignored-row", self.path.clone(), message, repeated);
+        }
+        if let Some(span) = last.filter(|span| {
+            matches!(
+                &*folded(&records.text[span.range()]),
+                "total" | "totals" | "grandtotal" | "sum"
+            )
+        }) {
+            let message = "the last row is read as a fact; remove it if it is a total".into();
+            warn(sheet.builder, "total-row", self.path.clone(), message, Some(span));
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn is_blank(field: &Field<'_>) -> bool {
+    field.text.chars().all(char::is_whitespace)
+}
+
+/// Exports write `="007"` so that a spreadsheet keeps the zeros.
+#[inline]
+fn unwrapped(text: &str) -> &str {
+    text.strip_prefix("=\"")
+        .and_then(|rest| rest.strip_suffix('"'))
+        .filter(|inside| !inside.is_empty() && !inside.contains('"'))
+        .unwrap_or(text)
+}
+
+/// Notices a row that an unquoted delimiter has split into too many cells.
+struct Width {
+    cells: usize,
+    /// Up to the last that has a name.
+    named: usize,
+    /// Whether the last named column is ignored, so that a split could push an empty cell over the edge.
+    has_slack: bool,
+    /// How many cells the first row has beyond the header's.
+    surplus: Option<usize>,
+}
+
+impl Width {
+    fn of(header: &Header<'_>, columns: &[usize]) -> Self {
+        let named =
+            header.fields.iter().rposition(|field| !is_blank(field)).map_or(0, |last| last + 1);
+        let has_slack = columns.iter().all(|column| column + 1 < named);
+        Self { cells: header.fields.len(), named, has_slack, surplus: None }
+    }
+
+    #[inline]
+    fn admits(&mut self, fields: &[Field<'_>]) -> bool {
+        let surplus = fields.len().saturating_sub(self.cells);
+        fields.iter().skip(self.named).all(is_blank)
+            && (!self.has_slack || *self.surplus.get_or_insert(surplus) == surplus)
+    }
+}

@@ -1,0 +1,211 @@
+//! A PostgreSQL database, in one repeatable-read, read-only transaction.
+
+mod tls;
+mod url;
+
+use std::error::Error;
+use std::path::Path;
+
+use gnd_model::{FactTypeId, Primitive};
+use gnd_syntax::{Event, Span};
+use postgres::fallible_iterator::FallibleIterator;
+use postgres::types::Type;
+use postgres::{IsolationLevel, Row, Transaction};
+
+use super::database::{Intake, Stored, identifier};
+use super::names;
+use super::sheet::Sheet;
+use crate::Options;
+use crate::input::files::{refusal, source_name};
+use crate::input::issues::shown;
+use crate::input::population::KIND;
+use crate::input::population::builder::Builder;
+use crate::report::Refusal;
+use url::Address;
+
+/// The tables and views that the search path makes visible, apart from the system's own.
+const TABLES: &str = "SELECT n.nspname::text, c.relname::text \
+    FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace \
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND pg_catalog.pg_table_is_visible(c.oid) \
+    AND n.nspname NOT IN ('pg_catalog', 'information_schema') ORDER BY 2";
+/// Values arrive as text, so its form must not depend on the server's settings.
+const SETTINGS: &str = "SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL TimeZone = 'UTC'; SET LOCAL extra_float_digits = 3";
+
+enum Stop {
+    Database(postgres::Error),
+    Refused(Refusal),
+}
+
+impl From<postgres::Error> for Stop {
+    fn from(error: postgres::Error) -> Self {
+        Self::Database(error)
+    }
+}
+
+pub(super) fn read(
+    builder: &mut Builder<'_>,
+    url: &Path,
+    options: &Options,
+) -> Result<(), Refusal> {
+    let name = source_name(url);
+    let failed = |cause: String| refusal(KIND, format!("cannot read {name}: {cause}"));
+    let address =
+        Address::parse(&url.to_string_lossy()).map_err(|error| failed(error.to_string()))?;
+    let connector = tls::connector(&address.tls).map_err(|error| failed(error.to_string()))?;
+    let mut intake = Intake::new(&name, options);
+    let outcome = address.config.connect(connector).map_err(Stop::from).and_then(|mut client| {
+        let mut transaction = client
+            .build_transaction()
+            .isolation_level(IsolationLevel::RepeatableRead)
+            .read_only(true)
+            .start()?;
+        read_tables(&mut transaction, builder, &mut intake, options)
+    });
+    outcome.map_err(|stop| match stop {
+        Stop::Database(error) => intake
+            .clock
+            .check(&name)
+            .err()
+            .unwrap_or_else(|| failed(address.scrub(&causes(&error)))),
+        Stop::Refused(refusal) => refusal,
+    })
+}
+
+fn causes(error: &postgres::Error) -> String {
+    if let Some(error) = error.as_db_error() {
+        return error.message().into();
+    }
+    let chain = std::iter::successors(Some(error as &dyn Error), |&error| error.source());
+    chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+fn read_tables(
+    transaction: &mut Transaction<'_>,
+    builder: &mut Builder<'_>,
+    intake: &mut Intake<'_>,
+    options: &Options,
+) -> Result<(), Stop> {
+    transaction.batch_execute(SETTINGS)?;
+    if let Some(timeout) = options.limits.timeout {
+        transaction.batch_execute(&format!(
+            "SET LOCAL statement_timeout = {}",
+            timeout.as_millis().clamp(1, i32::MAX as u128)
+        ))?;
+    }
+    let listing = transaction.query(TABLES, &[])?;
+    let tables = listing.iter().map(|row| row.try_get(1)).collect::<Result<Vec<&str>, _>>()?;
+    let label = |position: usize| format!("the table {}", shown(tables[position]));
+    for (id, position) in names::pick_tables(builder, &tables, label).map_err(Stop::Refused)? {
+        let qualified = format!(
+            "{}.{}",
+            identifier(listing[position].try_get(0)?),
+            identifier(tables[position])
+        );
+        Table { id, qualified, label: label(position) }.read(
+            transaction,
+            builder,
+            intake,
+            options,
+        )?;
+    }
+    Ok(())
+}
+
+struct Table {
+    id: FactTypeId,
+    qualified: String,
+    label: String,
+}
+
+impl Table {
+    fn read(
+        &self,
+        transaction: &mut Transaction<'_>,
+        builder: &mut Builder<'_>,
+        intake: &mut Intake<'_>,
+        options: &Options,
+    ) -> Result<(), Stop> {
+        let described = transaction.prepare(&format!("SELECT * FROM {}", self.qualified))?;
+        let all: Vec<_> = described.columns().iter().map(postgres::Column::name).collect();
+        let columns = names::pick_columns(builder, self.id, &self.label, &all, Span::default());
+        let mut sheet = Sheet::new(builder, self.id, &self.label, options);
+        let Some(columns) = columns else { return Ok(()) };
+        let forms: Vec<_> =
+            columns.iter().map(|&column| Form::of(described.columns()[column].type_())).collect();
+        let selected = columns
+            .iter()
+            .zip(&forms)
+            .map(|(&column, form)| format!("{}::{}", identifier(all[column]), form.cast()));
+        let query =
+            format!("SELECT {} FROM {}", selected.collect::<Vec<_>>().join(", "), self.qualified);
+        let mut rows = transaction.query_raw(&query, std::iter::empty::<i32>())?;
+        while let Some(row) = rows.next()? {
+            intake.begin_row(&mut sheet).map_err(Stop::Refused)?;
+            for (role, form) in forms.iter().enumerate() {
+                form.put(&row, role, &mut sheet, intake)?;
+            }
+        }
+        sheet.finish();
+        Ok(())
+    }
+}
+
+/// How a column's values are fetched.
+#[derive(Clone, Copy)]
+enum Form {
+    Integer,
+    Digits,
+    Boolean,
+    Instant,
+    Bytes,
+    Text,
+}
+
+impl Form {
+    fn of(column: &Type) -> Self {
+        match *column {
+            Type::INT2 | Type::INT4 | Type::INT8 => Self::Integer,
+            Type::NUMERIC | Type::FLOAT4 | Type::FLOAT8 => Self::Digits,
+            Type::BOOL => Self::Boolean,
+            Type::TIMESTAMPTZ => Self::Instant,
+            Type::BYTEA => Self::Bytes,
+            _ => Self::Text,
+        }
+    }
+
+    fn cast(self) -> &'static str {
+        match self {
+            Self::Integer => "int8",
+            Self::Bytes => "bytea",
+            Self::Digits | Self::Boolean | Self::Instant | Self::Text => "text",
+        }
+    }
+
+    fn put(
+        self,
+        row: &Row,
+        role: usize,
+        sheet: &mut Sheet<'_, '_>,
+        intake: &mut Intake<'_>,
+    ) -> Result<(), postgres::Error> {
+        let zulu;
+        let stored = match (self, sheet.primitive(role)) {
+            (Self::Integer, _) => row.try_get::<_, Option<i64>>(role)?.map(Stored::Integer),
+            (Self::Bytes, _) => row.try_get::<_, Option<&[u8]>>(role)?.map(Stored::Bytes),
+            (form, primitive) => match (row.try_get::<_, Option<&str>>(role)?, form, primitive) {
+                (Some(text), Self::Digits, _) => Some(Stored::Digits(text)),
+                (Some(text), Self::Boolean, None) => {
+                    sheet.put(role, &Event::Bool(text == "true"), Span::default());
+                    return Ok(());
+                }
+                (Some(text), Self::Instant, Some(Primitive::DateTime)) => {
+                    zulu = text.replacen(' ', "T", 1).replace("+00", "Z");
+                    Some(Stored::Text(&zulu))
+                }
+                (text, ..) => text.map(Stored::Text),
+            },
+        };
+        intake.cell(sheet, role, stored.unwrap_or(Stored::Null));
+        Ok(())
+    }
+}
