@@ -7,7 +7,7 @@ use gnd_syntax::{Place, Scalar, excerpt, printable};
 
 use super::at::{At, Piece};
 use super::findings::{Findings, Path, Sought, listed};
-use crate::{Domain, FactTypeId, ObjectTypeId, Primitive, RoleRef};
+use crate::{Domain, FactTypeId, ObjectTypeId, Primitive, RoleRef, Scope};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -141,9 +141,9 @@ impl Context<'_> {
         })
     }
 
-    pub(crate) fn seek(self, role: RoleRef, value: &Scalar, path: Path, at: impl Into<Place>) {
+    pub(crate) fn seek(self, among: Scope, value: &Scalar, path: Path, at: impl Into<Place>) {
         let sought =
-            Sought { role, value: value.clone(), path: path.to_string(), place: at.into() };
+            Sought { among, value: value.clone(), path: path.to_string(), place: at.into() };
         self.findings.sought.borrow_mut().push(sought);
     }
 }

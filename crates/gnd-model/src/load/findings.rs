@@ -5,7 +5,7 @@ use std::fmt;
 
 use gnd_syntax::{Issue, Place, RuleId, Scalar, Severity, Stage, nearest};
 
-use crate::RoleRef;
+use crate::Scope;
 
 /// An issue's path, formatted only if there is an issue.
 pub(crate) type Path<'p> = fmt::Arguments<'p>;
@@ -35,9 +35,9 @@ const ORDER: &str = "temporal-comparison-type guarded-binding-type temporal-site
     derivation-unstratified derivation-recursive-value-invention derivation-effect-on-derived \
     derivation-effect-on-semiderived derivation-dynamic-dependency-incomplete anchored-invalid";
 
-/// A constant that is looked for in a role, to be held against that role's allowed values.
+/// A constant that is looked for in a role or a type, to be held against its allowed values.
 pub(crate) struct Sought {
-    pub(crate) role: RoleRef,
+    pub(crate) among: Scope,
     pub(crate) value: Scalar,
     pub(crate) path: String,
     pub(crate) place: Place,

@@ -14,8 +14,8 @@ use crate::{
 /// The variable that holds the hash of the call.
 pub(super) const CALL_ID: &str = "_call";
 
-pub(super) fn operations(cx: Context, root: At, members: &[Member]) -> Vec<Operation> {
-    let mut conditions = compact::Conditions::new(root);
+pub(super) fn operations<'a>(cx: Context, root: At<'a>, members: &[Member<'a>]) -> Vec<Operation> {
+    let mut conditions = compact::Conditions::new(cx, root);
     let mut operations = Vec::new();
     for (index, member) in members.iter().enumerate() {
         let (at, path) = (member.body, format_args!("$.operations[id={}]", member.anchor().text()));

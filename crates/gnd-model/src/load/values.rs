@@ -1,8 +1,9 @@
 //! Allowed values and ranges, and constants that fall outside them.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gnd_syntax::{Integer, Scalar, nearest};
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -168,9 +169,18 @@ pub(super) fn lint(cx: Context) {
         }
     }
     let mut steps = 0;
-    for Sought { role, value, path, place } in sought {
+    // A shared condition is lowered at each use, and one warning is enough.
+    let mut seen = HashSet::default();
+    for Sought { among, value, path, place } in sought {
+        if !seen.insert((Arc::as_ptr(&place.source), place.span.start)) {
+            continue;
+        }
+        let (own, object_type) = match among {
+            Scope::Role(role) => (by_role.get(&role), cx.domain[role].object_type),
+            Scope::Object(object_type) => (None, object_type),
+        };
         let path = format_args!("{path}");
-        let limits = [by_role.get(&role), by_type.get(&cx.domain[role].object_type)];
+        let limits = [own, by_type.get(&object_type)];
         for (constraint, allowed) in limits.into_iter().flatten().flatten() {
             let values: &[Scalar] =
                 if let Allowed::Values(values) = allowed { values } else { &[] };
@@ -179,13 +189,13 @@ pub(super) fn lint(cx: Context) {
                 let message = "from here on, constants were not held against the allowed values";
                 return cx.warn("guarded-literal-domain-work-limit", path, place, message);
             }
-            if excludes(allowed, &value, cx.domain[role].primitive) {
+            if excludes(allowed, &value, cx.domain[object_type].primitive) {
                 let near =
                     text(&value).and_then(|value| nearest(value, values.iter().filter_map(text)));
                 let hint = near.map(|near| format!("; did you mean {near:?}?")).unwrap_or_default();
                 let rule = constraint.id.as_ref().unwrap_or(&constraint.locator);
                 let message =
-                    format!("`{rule}` does not allow {value} in {}{hint}", cx.role_name(role));
+                    format!("`{rule}` does not allow {value}, so no valid fact has it here{hint}");
                 cx.warn("guarded-literal-outside-domain", path, place, message);
                 break;
             }

@@ -1,47 +1,130 @@
-//! Version 6's rule text. Refused for now.
+//! Lowers version 6's rule text, and the queries and goals that callers write in it.
 
+mod condition;
+mod lex;
+mod literals;
+mod operation;
+mod parse;
+mod scope;
+mod syntax;
+mod terms;
+
+use gnd_syntax::limits::MAX_MODEL_BYTES;
+use gnd_syntax::{Issue, Kind, Node, Source, Span};
+
+use self::condition::{Written, items, read};
+use self::literals::{Lowering, Site};
+use self::parse::Parser;
+use self::syntax::{Cell, Form, Pattern};
 use super::at::At;
 use super::context::Context;
-use super::findings::Path;
-use super::rules::Dependencies;
-use crate::{Clause, Domain, FactTypeId, Family, Operation, Query};
+use super::findings::{Findings, Path};
+use super::rules::{Dependencies, Edge};
+use crate::{Clause, Derivation, Domain, FactTypeId, Family, Query, Term};
 
-/// Whether a variable may occur only once.
+pub(super) use operation::{Conditions, operation};
+
+/// Whether a variable may occur only once. In a goal that is a misspelling; in a query, a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Singletons {
     Refuse,
     Allow,
 }
 
-pub(super) struct Conditions;
-
-impl Conditions {
-    pub(super) fn new(_: At) -> Self {
-        Self
-    }
-    pub(super) fn finish(self, _: Context) {}
-}
-
 pub(super) fn constraint(cx: Context, at: At, path: Path) -> Option<Family> {
-    cx.error("unsupported", path, at, "rule text is not read yet");
-    None
+    let mut lowering = Lowering::new(cx, Site::Constraint, &[], Vec::new());
+    let condition = Written::read(cx, at, path)?.lower(&mut lowering, path)?;
+    Some(Family::Condition(lowering.scopes.variables, condition))
 }
 
-pub(super) fn operation(cx: Context, at: At, _: &mut Conditions, _: &mut Operation, path: Path) {
-    constraint(cx, at, path);
-}
-
+/// Each rule's head, and its clause unless that has an error.
 pub(super) fn rules(
     cx: Context,
     root: At,
-    _: &mut Dependencies,
+    dependencies: &mut Dependencies,
 ) -> Vec<(FactTypeId, Option<Clause>)> {
-    root.get("rules").and_then(|at| constraint(cx, at, format_args!("$.rules")));
-    Vec::new()
+    let written =
+        root.get("rules").map(|list| items(cx, list, format_args!("$.rules"))).unwrap_or_default();
+    let rules = written.into_iter().flatten();
+    rules
+        .filter_map(|(index, at)| rule(cx, at, dependencies, format_args!("$.rules[{index}]")))
+        .collect()
+}
+
+fn rule(
+    cx: Context,
+    at: At,
+    dependencies: &mut Dependencies,
+    path: Path,
+) -> Option<(FactTypeId, Option<Clause>)> {
+    let (atom, body) = read(cx, at, path, Parser::rule)?;
+    let mut lowering = Lowering::new(cx, Site::Rule, &[], Vec::new());
+    let lowered = lowering.scoped(&body, path, |lowering| head_terms(lowering, &atom, path));
+    let head = cx.domain.fact_type_named(atom.name.text())?;
+    if !matches!(cx.domain[head].derivation, Derivation::Asserted) {
+        let message = format!(
+            "`{}` has a `derivation_rule` already; keep its rules in one place",
+            atom.name.text()
+        );
+        cx.error("derivation-rule-shape", path, atom.name, message);
+        return None;
+    }
+    for (read, needs_all_rows, place) in lowering.reads {
+        dependencies.edges.push(Edge {
+            head,
+            reads: Some(read),
+            needs_all_rows,
+            path: path.to_string(),
+            place,
+        });
+    }
+    let computed = atom
+        .cells
+        .iter()
+        .filter_map(Cell::term)
+        .filter(|it| matches!(it.form, Form::Call(..) | Form::Aggregate(..)));
+    dependencies.computed.extend(computed.map(|cell| (head, path.to_string(), cell.piece.into())));
+    let variables = lowering.scopes.variables;
+    let clause = lowered.map(|(body, head)| Clause {
+        variables,
+        body,
+        grouping: None,
+        tests: Vec::new(),
+        head,
+        place: at.place(),
+    });
+    Some((head, clause))
+}
+
+fn head_terms<'a>(
+    lowering: &mut Lowering<'_, 'a>,
+    head: &Pattern<'a>,
+    path: Path,
+) -> Option<Vec<Term>> {
+    lowering.unbound = "derivation-head-unbound";
+    let (_, columns) = lowering.resolve(head, path)?;
+    lowering.row(head, &columns, path)
 }
 
 impl Domain {
-    pub fn parse_query(&self, _: &str, _: Singletons) -> Result<Query, Vec<gnd_syntax::Issue>> {
-        Err(Vec::new())
+    /// Reads `LITERAL, ...` against this model, whatever its version. Issues point into `text`.
+    pub fn parse_query(&self, text: &str, singletons: Singletons) -> Result<Query, Vec<Issue>> {
+        let allows_singletons = singletons == Singletons::Allow;
+        let source = Source::new(if allows_singletons { "<query>" } else { "<goal>" }, text.into());
+        let length = text.len().min(MAX_MODEL_BYTES as usize);
+        let node = Node { kind: Kind::Text(text.into()), span: Span::new(0, length) };
+        let (at, findings, path) =
+            (At { node: &node, source: &source }, Findings::default(), format_args!("$"));
+        let cx = Context { domain: self, findings: &findings };
+        let mut lowering = Lowering::new(cx, Site::Query { allows_singletons }, &[], Vec::new());
+        let literals = read(cx, at, path, Parser::literals)
+            .and_then(|it| lowering.scoped(&it, path, |_| Some(())));
+        let variables = lowering.scopes.variables;
+        match (literals, findings.finish().0) {
+            (Some((literals, ())), issues) if issues.is_empty() => {
+                Ok(Query { text: text.into(), variables, literals })
+            }
+            (_, issues) => Err(issues),
+        }
     }
 }

@@ -64,7 +64,12 @@ impl<'a> Reader<'_, 'a> {
             let path = format_args!("{path}.bind[{}]", binding.name);
             match variable(value) {
                 Some(name) => self.roles.entry(name).or_default().push((role, value)),
-                None => cx.seek(role, &cx.scalar(value, cx.domain[role].primitive), path, value),
+                None => cx.seek(
+                    crate::Scope::Role(role),
+                    &cx.scalar(value, cx.domain[role].primitive),
+                    path,
+                    value,
+                ),
             }
         }
         pattern
@@ -132,7 +137,12 @@ impl<'a> Reader<'_, 'a> {
                 (roles.and_then(|it| it.first()), &literal.term)
             {
                 let value = self.cx.scalar(literal.at, side.primitive());
-                self.cx.seek(*role, &value, format_args!("{path}.{key}"), literal.at);
+                self.cx.seek(
+                    crate::Scope::Role(*role),
+                    &value,
+                    format_args!("{path}.{key}"),
+                    literal.at,
+                );
             }
         }
         test

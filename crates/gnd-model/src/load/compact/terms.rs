@@ -1,0 +1,257 @@
+//! Lowers and types the terms of rule text.
+
+use gnd_syntax::Scalar;
+
+use super::literals::{Column, Lowering};
+use super::syntax::{Expression, Form, Statement};
+use crate::load::at::Piece;
+use crate::load::context::shown;
+use crate::load::exact;
+use crate::load::findings::Path;
+use crate::load::operations::CALL_ID;
+use crate::{Aggregate, Fold, Function, ObjectTypeId, Primitive, Scope, Term, is_date};
+
+pub(super) struct Typed<'a> {
+    pub(super) term: Term,
+    /// `None` for a variable of an untyped role.
+    pub(super) primitive: Option<Primitive>,
+    /// That of a parameter, or of a variable that stands at a role.
+    pub(super) object_type: Option<ObjectTypeId>,
+    pub(super) piece: Piece<'a>,
+}
+
+impl Typed<'_> {
+    fn type_name(&self) -> &'static str {
+        self.primitive.map_or("an untyped value", Primitive::as_str)
+    }
+
+    /// Reads a constant as the type that it meets, where its spelling allows that.
+    fn face(&mut self, facing: Option<Primitive>) {
+        exact::face(&mut self.term, facing);
+        if let (Term::Const(text @ Scalar::Text(_)), Some(facing)) = (&self.term, facing)
+            && facing.admits(text)
+        {
+            self.primitive = Some(facing);
+        }
+    }
+
+    fn is_comparable(&self, other: Option<Primitive>) -> bool {
+        use Primitive::{Duration, Integer};
+        self.primitive.zip(other).is_none_or(|(one, other)| {
+            one.is_comparable(other)
+                || matches!((one, other), (Duration, Integer) | (Integer, Duration))
+        })
+    }
+}
+
+impl<'a> Lowering<'_, 'a> {
+    pub(super) fn term(&mut self, expression: &Expression<'a>, path: Path) -> Option<Typed<'a>> {
+        let piece = expression.piece;
+        let term = match &expression.form {
+            Form::Variable(name) => return self.variable(name, piece, path),
+            Form::Constant(constant) => self.constant(constant.clone()),
+            Form::Call(function, arguments) => self.call(*function, arguments, piece, path)?,
+            Form::Aggregate(fold, of, literals) => {
+                self.aggregate(*fold, of.as_deref(), literals, path)?
+            }
+        };
+        Some(Typed {
+            primitive: term.primitive(&self.scopes.variables),
+            term,
+            object_type: None,
+            piece,
+        })
+    }
+
+    fn constant(&self, mut constant: Term) -> Term {
+        if !matches!(constant, Term::Const(_)) {
+            self.cx.uses_calendar.set(true);
+        } else if !self.cx.domain.is_compact() {
+            // A query meets the binary64 numbers of an older model's facts.
+            exact::face(&mut constant, Some(Primitive::Float));
+        }
+        constant
+    }
+
+    fn variable(&mut self, name: &'a str, piece: Piece<'a>, path: Path) -> Option<Typed<'a>> {
+        let (id, object_type) = if !self.is_reserved(name) {
+            self.scopes
+                .mention(name, piece, self.unbound)
+                .map(|local| (local.id, local.object_type))?
+        } else if name == CALL_ID {
+            (
+                *self
+                    .call_id
+                    .get_or_insert_with(|| self.scopes.fresh(name, Some(Primitive::String))),
+                None,
+            )
+        } else {
+            let message = match self.list_named(name) {
+                Some(_) => format!(
+                    "`{name}` is a list; read it as a relation, as in `{name}($index, $value)`"
+                ),
+                None => format!("`${name}` is not defined yet; a `let` reads only those above it"),
+            };
+            self.cx.error("op-term-ref", path, piece, message);
+            return None;
+        };
+        Some(Typed {
+            term: Term::Var(id),
+            primitive: self.scopes.variables[id.index()].primitive,
+            object_type,
+            piece,
+        })
+    }
+
+    fn call(
+        &mut self,
+        function: Function,
+        arguments: &[Expression<'a>],
+        piece: Piece,
+        path: Path,
+    ) -> Option<Term> {
+        let arguments: Vec<_> =
+            arguments.iter().map(|argument| self.term(argument, path)).collect();
+        let mut arguments: Vec<_> = arguments.into_iter().collect::<Option<_>>()?;
+        if matches!(function, Function::DateAdd | Function::DateSub | Function::DaysBetween) {
+            self.cx.uses_calendar.set(true);
+            for argument in &mut arguments {
+                if let Term::Const(Scalar::Text(day)) = &argument.term
+                    && is_date(day)
+                {
+                    (argument.term, argument.primitive) =
+                        (Term::Date(day.clone()), Some(Primitive::Date));
+                }
+            }
+        }
+        let primitives: Option<Vec<_>> =
+            arguments.iter().map(|argument| argument.primitive).collect();
+        if primitives.and_then(|primitives| function.result(&primitives)).is_none() {
+            let mut message = function.misuse(arguments.iter().map(Typed::type_name));
+            if matches!(function, Function::Add | Function::Sub)
+                && arguments[0].primitive == Some(Primitive::Date)
+            {
+                message += "; for dates use `date_add`, `date_sub` or `days_between`";
+            }
+            self.cx.error("term-argument-type", path, piece, message);
+            return None;
+        }
+        let arguments = arguments.into_iter().map(|argument| argument.term).collect();
+        Some(if self.cx.domain.is_compact() {
+            exact::call(function, arguments, &self.scopes.variables)
+        } else {
+            Term::Call(function, arguments)
+        })
+    }
+
+    fn aggregate(
+        &mut self,
+        fold: Fold,
+        of: Option<&Expression<'a>>,
+        literals: &[Statement<'a>],
+        path: Path,
+    ) -> Option<Term> {
+        self.aggregates += 1;
+        let lowered = self.scoped(literals, path, |this| {
+            of.map_or(Some(None), |of| this.term(of, path).map(Some))
+        });
+        self.aggregates -= 1;
+        let (literals, of) = lowered?;
+        let primitive = of.as_ref().and_then(|of| of.primitive);
+        let is_ordered = matches!(fold, Fold::Min | Fold::Max);
+        let fits = match primitive {
+            Some(Primitive::Integer | Primitive::Number | Primitive::Float) => true,
+            Some(Primitive::Duration) => fold != Fold::Avg,
+            Some(Primitive::Date | Primitive::DateTime | Primitive::String) => is_ordered,
+            Some(Primitive::Boolean | Primitive::Binary) | None => false,
+        };
+        if let Some(of) = of.as_ref().filter(|_| !fits) {
+            let takes = if is_ordered { "numbers, dates, times or strings" } else { "numbers" };
+            self.cx.error(
+                "aggregate-input-type",
+                path,
+                of.piece,
+                format!("`{fold}` takes {takes}, not {}", of.type_name()),
+            );
+            return None;
+        }
+        let term =
+            Term::Aggregate(Box::new(Aggregate { fold, of: of.map(|of| of.term), literals }));
+        let is_rounded =
+            primitive == Some(Primitive::Float) && !is_ordered && self.cx.domain.is_compact();
+        Some(if is_rounded { exact::in_binary64(term) } else { term })
+    }
+
+    /// Lets each side of a comparison type the other's constant.
+    pub(super) fn meet(
+        &self,
+        left: &mut Typed,
+        right: &mut Typed,
+        rule: &'static str,
+        path: Path,
+    ) -> Option<()> {
+        left.face(right.primitive);
+        right.face(left.primitive);
+        if left.is_comparable(right.primitive) {
+            return Some(());
+        }
+        let (first, second) =
+            if matches!(left.term, Term::Const(_)) { (&*right, &*left) } else { (&*left, &*right) };
+        let expected = first.primitive.map_or("", Primitive::expectation);
+        let message = format!(
+            "cannot compare {} with {}: expected {expected} here",
+            first.type_name(),
+            second.type_name()
+        );
+        self.cx.error(rule, path, second.piece, message);
+        None
+    }
+
+    /// A term at one position of an atom.
+    pub(super) fn cell(
+        &mut self,
+        expression: &Expression<'a>,
+        column: Column,
+        path: Path,
+    ) -> Option<Term> {
+        let cx = self.cx;
+        let mut cell = self.term(expression, path)?;
+        cell.face(column.primitive);
+        let position =
+            || column.role.map_or("this position of the list".into(), |role| cx.role_name(role));
+        let fault = match (&cell.term, cell.object_type.zip(column.object_type)) {
+            (Term::Const(value), _) => crate::admit::fit(value, column.primitive, None)
+                .err()
+                .map(|misfit| format!("at {}: {misfit}", position())),
+            (_, Some((own, wanted))) if !cx.are_compatible(own, wanted) => {
+                let (own, wanted) = (&cx.domain[own].id, &cx.domain[wanted].id);
+                Some(format!(
+                    "{} has the type `{own}`, but {} takes `{wanted}`",
+                    shown(cell.piece.text()),
+                    position()
+                ))
+            }
+            _ if cell.is_comparable(column.primitive) => None,
+            _ => column.primitive.map(|wanted| {
+                format!("{} holds {wanted} values, not {}", position(), cell.type_name())
+            }),
+        };
+        if let Some(message) = fault {
+            cx.error(
+                self.site.pick(
+                    "derivation-term-type",
+                    "op-term-type-compat",
+                    "guarded-binding-type",
+                ),
+                path,
+                cell.piece,
+                message,
+            );
+            return None;
+        }
+        if let (Term::Const(value), Some(id)) = (&cell.term, column.object_type) {
+            cx.seek(column.role.map_or(Scope::Object(id), Scope::Role), value, path, cell.piece);
+        }
+        Some(cell.term)
+    }
+}
