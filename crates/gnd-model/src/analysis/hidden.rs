@@ -3,8 +3,8 @@
 use foldhash::HashMap;
 
 use crate::{
-    Action, Atom, Clause, Domain, FactTypeId, Literal, Operation, Operator, Relation, RoleRef,
-    Term, VarId, reachable,
+    Atom, Clause, Domain, FactTypeId, Literal, Operation, Operator, Relation, RoleRef, Term, VarId,
+    reachable,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,11 +92,8 @@ impl Flows {
     }
 
     fn operation(&mut self, scope: usize, operation: &Operation) {
-        let conditions = operation.preconditions.iter().flat_map(|it| it.condition.literals());
-        for literal in
-            conditions.chain(operation.effects.iter().flat_map(|effect| &effect.for_each))
-        {
-            literal.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
+        operation.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
+        for literal in operation.literals() {
             if let Literal::Compare(test) = literal
                 && test.operator == Operator::Equal
                 && let (Some(left), Some(_)) = (copied(&test.left), copied(&test.right))
@@ -106,26 +103,13 @@ impl Flows {
         }
         for (id, term) in &operation.lets {
             self.tie(scope, Spot::Variable(scope, *id), term);
-            term.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
         }
         for effect in &operation.effects {
-            let (fact_type, terms): (_, Vec<_>) = match &effect.action {
-                Action::Write { fact_type, cells, .. } => {
-                    (*fact_type, cells.iter().map(Some).collect())
-                }
-                Action::Retract { fact_type, cells } => {
-                    (*fact_type, cells.iter().map(Option::as_ref).collect())
-                }
-                Action::Create(_) => continue,
-            };
-            for (role, term) in
-                terms.into_iter().enumerate().filter_map(|(role, term)| Some((role, term?)))
-            {
+            let Some(fact_type) = effect.action.fact_type() else { continue };
+            for (role, term) in effect.action.terms() {
                 self.tie(scope, Spot::Role(RoleRef { fact_type, role }), term);
-                term.visit_atoms(&mut |atom| self.tie_atom(scope, atom));
             }
         }
-        operation.dynamic_rules.iter().for_each(|rule| self.tie_atom(scope, &rule.subject));
     }
 
     fn clause(&mut self, scope: usize, fact_type: FactTypeId, clause: &Clause) {

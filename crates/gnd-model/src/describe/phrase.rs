@@ -3,8 +3,8 @@
 use gnd_syntax::{Integer, Scalar};
 
 use crate::{
-    Aggregate, Atom, Domain, FactTypeId, Fold, Function, Literal, Operator, Parameter, Reading,
-    ReadingPart, Relation, Term, VarId, Variable,
+    Aggregate, Atom, Domain, FactTypeId, Fold, Function, Literal, ObjectTypeId, Operator,
+    Parameter, Reading, ReadingPart, Relation, Term, VarId, Variable,
 };
 
 /// What the variables of a literal are called, and the values of those that have one.
@@ -22,7 +22,7 @@ impl<'a> Names<'a> {
     }
 
     fn list(&self, position: usize) -> &str {
-        self.parameters.get(position).map_or("the list", |parameter| &parameter.name)
+        self.parameters.get(position).map_or("given", |parameter| &parameter.name)
     }
 }
 
@@ -53,6 +53,18 @@ impl Operator {
     }
 }
 
+impl Fold {
+    pub(super) fn in_words(self) -> &'static str {
+        match self {
+            Self::Count => "the count of",
+            Self::Sum => "the sum of",
+            Self::Min => "the least of",
+            Self::Max => "the greatest of",
+            Self::Avg => "the average of",
+        }
+    }
+}
+
 impl Domain {
     /// What a sentence calls a role: long-form readings name its type, compact ones the role.
     pub(crate) fn role_label(&self, fact_type: FactTypeId, role: usize) -> String {
@@ -67,26 +79,54 @@ impl Domain {
         fact_type: FactTypeId,
         mut cell: impl FnMut(usize) -> Option<String>,
     ) -> String {
-        let mut sentence = String::new();
+        self.fill_roles(fact_type, |role, label, before| match cell(role) {
+            None => format!("any {label}"),
+            Some(value) if before.ends_with(" is ") || value.strip_prefix('$') == Some(label) => {
+                value
+            }
+            Some(value) => format!("{label} {value}"),
+        })
+    }
+
+    /// Fills a reading from each role's position, its label and the sentence so far. The filling
+    /// names the role, so a label that the reading has just before the gap is dropped.
+    pub(super) fn fill_roles(
+        &self,
+        fact_type: FactTypeId,
+        mut fill: impl FnMut(usize, &str, &str) -> String,
+    ) -> String {
+        let (mut sentence, mut filled) = (String::new(), 0);
         for part in &self[fact_type].reading.parts {
-            let next = match part {
-                ReadingPart::Text(text) => text.clone(),
+            match part {
+                ReadingPart::Text(text) => sentence.push_str(text),
                 ReadingPart::Gap(role) => {
                     let label = self.role_label(fact_type, *role);
-                    let before = format!(" {}", sentence.trim_end().to_lowercase());
-                    let introduced = before.ends_with(" is")
-                        || before.ends_with(&format!(" {}", label.to_lowercase()));
-                    match cell(*role) {
-                        None => format!("any {label}"),
-                        Some(value) if introduced => value,
-                        Some(value) if value.strip_prefix('$') == Some(&label) => value,
-                        Some(value) => format!("{label} {value}"),
+                    let text = sentence[filled..].trim_end();
+                    let split = text
+                        .len()
+                        .checked_sub(label.len())
+                        .and_then(|at| text.split_at_checked(at));
+                    if let Some((before, last)) = split
+                        && last.eq_ignore_ascii_case(&label)
+                        && (before.is_empty() || before.ends_with(' '))
+                    {
+                        sentence.truncate(filled + before.len());
                     }
+                    sentence += &fill(*role, &label, &sentence);
+                    filled = sentence.len();
                 }
-            };
-            sentence.push_str(&next);
+            }
         }
         sentence
+    }
+
+    /// A reading with each role's label in its gap.
+    pub(super) fn labelled(&self, fact_type: FactTypeId) -> String {
+        self.fill_roles(fact_type, |_, label, _| label.into())
+    }
+
+    pub(super) fn type_label(&self, object_type: ObjectTypeId) -> String {
+        self[object_type].name.replace('_', " ")
     }
 
     pub fn phrase_atom(&self, atom: &Atom, names: &Names) -> String {
@@ -98,7 +138,7 @@ impl Domain {
             Relation::List(list) => {
                 let value = cell(1).unwrap_or_else(|| "any value".into());
                 let index = cell(0).map(|index| format!(" at index {index}")).unwrap_or_default();
-                format!("{} has {value}{index}", names.list(list))
+                format!("the list {} has {value}{index}", names.list(list))
             }
         }
     }
@@ -122,7 +162,7 @@ impl Domain {
     /// Several literals, joined by "and".
     pub fn phrase_all(&self, literals: &[Literal], names: &Names) -> String {
         let phrases: Vec<_> = literals.iter().map(|literal| self.phrase(literal, names)).collect();
-        phrases.join(" and ")
+        phrases.join(", and ")
     }
 
     pub fn phrase_term(&self, term: &Term, names: &Names) -> String {
@@ -164,13 +204,7 @@ impl Domain {
     fn phrase_aggregate(&self, aggregate: &Aggregate, names: &Names) -> String {
         let cases = self.phrase_all(&aggregate.literals, names);
         let Some(of) = &aggregate.of else { return format!("the number of cases where ({cases})") };
-        let fold = match aggregate.fold {
-            Fold::Count => "the count of",
-            Fold::Sum => "the sum of",
-            Fold::Min => "the least of",
-            Fold::Max => "the greatest of",
-            Fold::Avg => "the average of",
-        };
+        let fold = aggregate.fold.in_words();
         format!("{fold} {} where ({cases})", self.phrase_operand(of, names))
     }
 }

@@ -2,7 +2,10 @@
 
 use gnd_syntax::Scalar;
 
-use super::{Atom, Condition, Fold, Function, Literal, Primitive, Term, VarId, Variable};
+use super::{
+    Action, Atom, Condition, FactTypeId, Fold, Function, Literal, Operation, Primitive, Relation,
+    Term, VarId, Variable,
+};
 
 impl Function {
     pub fn arity(self) -> usize {
@@ -115,6 +118,11 @@ impl Term {
 }
 
 impl Atom {
+    /// `None` for a list parameter.
+    pub fn fact_type(&self) -> Option<FactTypeId> {
+        if let Relation::Fact(id) = self.relation { Some(id) } else { None }
+    }
+
     pub fn visit_variables(&self, visit: &mut impl FnMut(VarId)) {
         self.cells.iter().flatten().for_each(|cell| cell.visit_variables(visit));
     }
@@ -148,5 +156,38 @@ impl Condition {
     /// Those of `for_each`, then those of each alternative.
     pub fn literals(&self) -> impl Iterator<Item = &Literal> {
         self.for_each.iter().chain(self.alternatives.iter().flatten())
+    }
+}
+
+impl Action {
+    /// Its cells, with their roles' positions.
+    pub fn terms(&self) -> impl Iterator<Item = (usize, &Term)> {
+        let (stored, sought): (&[Term], &[Option<Term>]) = match self {
+            Self::Write { cells, .. } => (cells, &[]),
+            Self::Retract { cells, .. } => (&[], cells),
+            Self::Create(_) => (&[], &[]),
+        };
+        let sought =
+            sought.iter().enumerate().filter_map(|(role, cell)| Some((role, cell.as_ref()?)));
+        stored.iter().enumerate().chain(sought)
+    }
+}
+
+impl Operation {
+    /// The literals of its preconditions, then those of its effects' `for_each`.
+    pub fn literals(&self) -> impl Iterator<Item = &Literal> {
+        let required = self.preconditions.iter().flat_map(|it| it.condition.literals());
+        required.chain(self.effects.iter().flat_map(|effect| &effect.for_each))
+    }
+
+    /// Visits every atom that it reads.
+    pub fn visit_atoms(&self, visit: &mut impl FnMut(&Atom)) {
+        self.lets.iter().for_each(|(_, term)| term.visit_atoms(visit));
+        self.literals().for_each(|literal| literal.visit_atoms(visit));
+        self.effects
+            .iter()
+            .flat_map(|it| it.action.terms())
+            .for_each(|(_, term)| term.visit_atoms(visit));
+        self.dynamic_rules.iter().for_each(|rule| visit(&rule.subject));
     }
 }

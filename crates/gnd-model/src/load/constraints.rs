@@ -125,7 +125,8 @@ fn written(
         (None, _) => compact::constraint(cx, at, path),
         (Some(_), Some(host)) => long::inline_family(cx, at, host, path),
         (Some(_), None) => long::top_family(cx, at, path),
-    }?;
+    };
+    let family = cx.kept(family, at)?;
     if matches!(family, Family::Textual(_)) && claim.modality == Modality::Alethic {
         let message = "a textual constraint cannot be checked, so while it is alethic no check can \
                        accept; formalise it, or make it deontic";

@@ -87,7 +87,7 @@ fn roles(cx: Context, written: At, path: Path) -> (Vec<Role>, Option<usize>) {
     } else {
         role_string::parse(cx, written, Use::Roles, format_args!("{path}.roles"))
     };
-    if let Some(name) = role_string::repeated(&slots) {
+    if let Some(name) = role_string::repeated(&slots).next() {
         let message =
             format!("two roles are called `{}`; give each a name of its own", name.text());
         cx.error("role-names-distinct", format_args!("{path}.roles"), name, message);

@@ -46,6 +46,7 @@ pub(crate) struct Sought {
 #[derive(Default)]
 pub(crate) struct Findings {
     issues: RefCell<Vec<Issue>>,
+    has_error: Cell<bool>,
     pub(crate) sought: RefCell<Vec<Sought>>,
     pub(crate) uses_calendar: Cell<bool>,
 }
@@ -59,6 +60,7 @@ impl Findings {
         message: impl Into<String>,
     ) {
         let rule = RuleId(Stage::Semantic, rule);
+        self.has_error.set(true);
         let issue = Issue::error(rule, path.to_string(), message.into(), Some(at.into()));
         self.issues.borrow_mut().push(issue);
     }
@@ -75,7 +77,16 @@ impl Findings {
         self.issues.borrow_mut().push(issue);
     }
 
-    pub(crate) fn count(&self) -> usize {
+    /// A part that could not be built is left out. That must never happen without an error,
+    /// because the model would then say less than its author wrote.
+    pub(crate) fn kept<T>(&self, part: Option<T>, at: impl Into<Place>) -> Option<T> {
+        if part.is_none() && !self.has_error.get() {
+            self.error("unreadable", format_args!("$"), at, "this could not be read");
+        }
+        part
+    }
+
+    fn count(&self) -> usize {
         self.issues.borrow().len()
     }
 

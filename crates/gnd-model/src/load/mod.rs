@@ -37,6 +37,7 @@ use crate::{Domain, Primitive, analysis};
 pub use compact::Singletons;
 pub(crate) use document::Document;
 pub use references::ReferenceError;
+pub(crate) use values::are_identical;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum LoadError {

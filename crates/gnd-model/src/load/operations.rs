@@ -77,7 +77,7 @@ fn parameters(cx: Context, written: Option<At>, path: Path) -> (Vec<Parameter>, 
             is_list: false,
         })),
     };
-    if let Some(name) = role_string::repeated(&slots) {
+    for name in role_string::repeated(&slots) {
         let message =
             format!("two parameters are called `{}`; give each a name of its own", name.text());
         cx.error("op-param-names-distinct", path, name, message);

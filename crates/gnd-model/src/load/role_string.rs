@@ -102,8 +102,8 @@ impl Slot<'_> {
     }
 }
 
-/// The first name that an earlier slot has too.
-pub(super) fn repeated<'a>(slots: &[Slot<'a>]) -> Option<Piece<'a>> {
+/// Each name that an earlier slot has too.
+pub(super) fn repeated<'a>(slots: &[Slot<'a>]) -> impl Iterator<Item = Piece<'a>> {
     let mut seen = foldhash::HashSet::default();
-    slots.iter().map(|slot| slot.name).find(|name| !seen.insert(name.text()))
+    slots.iter().map(|slot| slot.name).filter(move |name| !seen.insert(name.text()))
 }

@@ -49,7 +49,7 @@ pub(super) fn numeric_order(one: &Scalar, other: &Scalar) -> Option<Ordering> {
     }
 }
 
-pub(super) fn are_identical(one: &Scalar, other: &Scalar) -> bool {
+pub(crate) fn are_identical(one: &Scalar, other: &Scalar) -> bool {
     one == other || numeric_order(one, other) == Some(Ordering::Equal)
 }
 

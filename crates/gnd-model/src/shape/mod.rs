@@ -2,11 +2,13 @@
 //! JSON Schema for editors.
 
 mod check;
+mod dates;
 mod schema;
 
 use gnd_syntax::Node;
 
-pub use check::{Checked, check, dates_to_text};
+pub use check::{Checked, check};
+pub use dates::dates_to_text;
 pub use schema::json_schema;
 
 /// Whether [`Presence::Defaulted`] keys may be left out, and [`Presence::Extra`] keys given.

@@ -60,6 +60,7 @@ fn rule(
     let (atom, body) = read(cx, at, path, Parser::rule)?;
     let mut lowering = Lowering::new(cx, Site::Rule, &[], Vec::new());
     let lowered = lowering.scoped(&body, path, |lowering| head_terms(lowering, &atom, path));
+    let lowered = cx.kept(lowered, at);
     let head = cx.domain.fact_type_named(atom.name.text())?;
     if !matches!(cx.domain[head].derivation, Derivation::Asserted) {
         let message = format!(
@@ -120,7 +121,7 @@ impl Domain {
         let literals = read(cx, at, path, Parser::literals)
             .and_then(|it| lowering.scoped(&it, path, |_| Some(())));
         let variables = lowering.scopes.variables;
-        match (literals, findings.finish().0) {
+        match (cx.kept(literals, at), findings.finish().0) {
             (Some((literals, ())), issues) if issues.is_empty() => {
                 Ok(Query { text: text.into(), variables, literals })
             }

@@ -40,7 +40,8 @@ impl<'a> Named<'a> {
     }
 
     fn lower(&self, lowering: &mut Lowering<'_, 'a>, path: Path) -> Option<Precondition> {
-        let condition = self.written.as_ref()?.lower(lowering, path)?;
+        let condition = self.written.as_ref().and_then(|it| it.lower(lowering, path));
+        let condition = lowering.cx.kept(condition, self.id)?;
         let remedy = self.body.owned("remedy");
         Some(Precondition {
             id: self.id.text().into(),
@@ -135,7 +136,7 @@ pub(in crate::load) fn operation<'a>(
     let mut created = HashSet::default();
     for (index, at) in at.list("effects").enumerate() {
         let path = format_args!("{path}.effects[{index}]");
-        let Some(effect) = lowering.effect(at, path) else { continue };
+        let Some(effect) = cx.kept(lowering.effect(at, path), at) else { continue };
         if matches!(effect.action, Action::Create(position) if effect.for_each.is_empty() && !created.insert(position))
         {
             cx.error(
@@ -183,6 +184,7 @@ impl<'a> Lowering<'_, 'a> {
             let value = expression
                 .and_then(|it| self.scoped(&[], path, |this| this.term(&it, path)))
                 .map(|it| it.1);
+            let value = cx.kept(value, at);
             self.pending.retain(|other| *other != name);
             let id = self.scopes.fresh(name, value.as_ref().and_then(|value| value.primitive));
             self.scopes.name(name, id, Binding::Given).is_spoiled = value.is_none();

@@ -148,9 +148,13 @@ fn mismatch(cx: Context, role: RoleRef, first: RoleRef) -> String {
 
 fn check_one_subject<'s, 'a: 's>(
     cx: Context,
-    roles: impl Iterator<Item = &'s (At<'a>, Option<RoleRef>)>,
+    roles: impl Iterator<Item = &'s (At<'a>, Option<RoleRef>)> + Clone,
     path: Path,
 ) {
+    if let Some((at, _)) = roles.clone().find(|(_, role)| role.is_none()) {
+        let message = "all the roles need the very same type, and this names no role";
+        return cx.error("disjunctive-subject-type", path, *at, message);
+    }
     let player = |role: RoleRef| cx.domain[role].object_type;
     let mut roles = roles
         .filter_map(|(at, role)| Some((*at, (*role)?)))

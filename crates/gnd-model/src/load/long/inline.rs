@@ -89,14 +89,14 @@ fn comparison(cx: Context, at: At, host: FactTypeId, path: Path) -> Option<Famil
 }
 
 fn bare(text: &str, facing: Option<Primitive>, exact: bool) -> Operand {
-    let word = text.trim().to_lowercase();
+    let word = text.to_lowercase();
     if CLOCK.contains(&word.strip_suffix("()").unwrap_or(&word)) {
         return Operand::Clock;
     }
     let are_digits =
         |pair: &[u8]| pair[1] != b'_' || (pair[0].is_ascii_digit() && pair[2].is_ascii_digit());
-    let is_grouped = format!(" {word} ").as_bytes().windows(3).all(are_digits);
-    let number = if is_grouped { word.replace('_', "") } else { String::new() };
+    let is_grouped = format!(" {} ", word.trim()).as_bytes().windows(3).all(are_digits);
+    let number = if is_grouped { word.trim().replace('_', "") } else { String::new() };
     let converted = match facing {
         Some(Primitive::Integer) => Integer::parse(&number, 10).map(Scalar::Integer),
         Some(Primitive::Number) if exact => Decimal::parse(&number).map(Scalar::Decimal),

@@ -5,6 +5,7 @@ mod calendar;
 mod comparison;
 mod families;
 mod guard;
+mod head;
 mod inline;
 mod operation;
 mod rule;

@@ -22,6 +22,14 @@ pub(in crate::load) fn operation(
     path: Path,
 ) {
     let mut reader = Reader { cx, operation, created: HashSet::default(), ids: HashSet::default() };
+    let creations = at.list("effects").filter_map(|effect| effect.get("create")?.string("param"));
+    let creations: HashSet<_> =
+        creations.filter(|it| reader.operation.parameter_named(it).is_some()).collect();
+    for (position, at) in at.list("preconditions").enumerate() {
+        let precondition =
+            reader.precondition(at, &creations, format_args!("{path}.preconditions[{position}]"));
+        reader.operation.preconditions.extend(cx.kept(precondition, at));
+    }
     let mut written = Vec::new();
     for (position, effect) in at.list("effects").enumerate() {
         let Some((verb, body)) = effect.entries().next() else { continue };
@@ -43,19 +51,17 @@ pub(in crate::load) fn operation(
                 reader.write(body, verb == "assert", path)
             }
         };
-        let effect =
-            action.map(|action| Effect { for_each: Vec::new(), action, place: effect.place() });
-        reader.operation.effects.extend(effect);
-    }
-    for (position, at) in at.list("preconditions").enumerate() {
-        let precondition =
-            reader.precondition(at, format_args!("{path}.preconditions[{position}]"));
-        reader.operation.preconditions.extend(precondition);
+        let action = cx.kept(action, effect);
+        reader.operation.effects.extend(action.map(|action| Effect {
+            for_each: Vec::new(),
+            action,
+            place: effect.place(),
+        }));
     }
     for (position, at) in at.list("dynamic_rules").enumerate() {
         let rule =
             reader.dynamic_rule(at, &written, format_args!("{path}.dynamic_rules[{position}]"));
-        reader.operation.dynamic_rules.extend(rule);
+        reader.operation.dynamic_rules.extend(cx.kept(rule, at));
     }
 }
 
@@ -159,15 +165,19 @@ impl<'a> Reader<'_, 'a, '_> {
         id.text().into()
     }
 
-    fn precondition(&mut self, at: At<'a>, path: Path) -> Option<Precondition> {
+    fn precondition(
+        &mut self,
+        at: At<'a>,
+        creations: &HashSet<&str>,
+        path: Path,
+    ) -> Option<Precondition> {
         let (id, claim) =
             (self.id(at, path), binding_claim(self.cx, at, "op-modality-policy", path));
         let mut atoms = Vec::new();
         for (index, at) in at.list("require").enumerate() {
             let path = format_args!("{path}.require[{index}]");
             let (pattern, atom) = self.atom(at, path);
-            for (name, binding) in
-                pattern.variables().filter(|(name, _)| self.created.contains(name))
+            for (name, binding) in pattern.variables().filter(|(name, _)| creations.contains(name))
             {
                 let message = format!(
                     "the operation creates `${name}`, so no fact about it can hold beforehand"

@@ -1,18 +1,22 @@
 //! Structured derivation rules, one clause at a time.
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 use petgraph::unionfind::UnionFind;
 
 use super::atom::{Pattern, RoleSite, require_all_roles, variable};
 use super::comparison::Test;
-use super::term::{Scope, Typed};
+use super::head::{Aggregate, Cell, check_cell};
+use super::term::Scope;
 use crate::load::at::At;
 use crate::load::context::{Context, shown};
 use crate::load::exact;
 use crate::load::findings::Path;
 use crate::load::rules::{Dependencies, Edge};
-use crate::{Clause, FactTypeId, Fold, Grouping, Literal, ObjectTypeId, Primitive, RoleRef, Term};
+use crate::{Clause, FactTypeId, Literal, ObjectTypeId, RoleRef};
 
+/// Keeps the number of issues linear in the size of a clause.
+const MAX_CLASHES: usize = 16;
 const BODY: &str = "an atom of `body`";
 
 /// The clauses that could be built. `declaration` is the fact type's mapping.
@@ -26,7 +30,9 @@ pub(in crate::load) fn clauses(
     let mut read = |clause, path: Path| {
         check_declaration(cx, declaration, format_args!("$.fact_types[id={id}]"));
         let scope = Scope::new(cx, false);
-        Reader { cx, head, rule, clause, scope, dependencies, uses: HashMap::default() }.read(path)
+        let reader =
+            Reader { cx, head, rule, clause, scope, dependencies, uses: HashMap::default() };
+        cx.kept(reader.read(path), clause)
     };
     if rule.get("clauses").is_none() {
         return Vec::from_iter(read(
@@ -67,23 +73,8 @@ struct Reader<'c, 'a, 'd> {
     clause: At<'a>,
     scope: Scope<'c, 'a>,
     dependencies: &'d mut Dependencies,
-    /// The types of the roles at which each variable has stood so far.
-    uses: HashMap<&'a str, Vec<ObjectTypeId>>,
-}
-
-struct Aggregate<'a> {
-    at: At<'a>,
-    of: Typed<'a>,
-    result: &'a str,
-    /// The first of the faults that can be seen before the head is read.
-    fault: Option<(&'static str, At<'a>, String)>,
-    grouping: Grouping,
-}
-
-struct Cell<'a> {
-    name: &'a str,
-    role: Option<RoleRef>,
-    value: Typed<'a>,
+    /// How often each variable has stood at a role of each type so far.
+    uses: HashMap<&'a str, IndexMap<ObjectTypeId, usize>>,
 }
 
 impl<'a> Reader<'_, 'a, '_> {
@@ -93,11 +84,12 @@ impl<'a> Reader<'_, 'a, '_> {
         let positive = body.iter().map(|it| self.scope.atom(it).map(Literal::Atom));
         let mut literals: Vec<_> = positive.collect();
         literals.extend(negate.iter().map(|it| self.scope.atom(it).map(Literal::Not)));
-        let aggregate = self.rule.get("aggregate").and_then(|at| self.aggregate(at));
+        let aggregate =
+            self.rule.get("aggregate").and_then(|at| Aggregate::read(&mut self.scope, at));
         let cells = self.cells(aggregate.is_some(), path);
         let tests = self.tests(&cells, aggregate.as_ref(), path);
         if let Some(aggregate) = &aggregate
-            && let Some((rule, at, message)) = self.aggregate_fault(aggregate, &cells, &tests)
+            && let Some((rule, at, message)) = aggregate.fault(&self.scope, &cells, &tests)
         {
             self.cx.error(rule, format_args!("{path}.aggregate"), at, message);
         }
@@ -153,7 +145,10 @@ impl<'a> Reader<'_, 'a, '_> {
         let (cx, Some(role)) = (self.cx, role) else { return };
         let here = cx.domain[role].object_type;
         let earlier = self.uses.entry(name).or_default();
-        for &other in earlier.iter().filter(|&&other| !cx.are_compatible(here, other)) {
+        let clashes = earlier.iter().filter(|(other, _)| !cx.are_compatible(here, **other));
+        for other in
+            clashes.flat_map(|(&other, &uses)| std::iter::repeat_n(other, uses)).take(MAX_CLASHES)
+        {
             let (name, here, other) = (shown(at.text()), &cx.domain[here].id, &cx.domain[other].id);
             cx.error(
                 "derivation-term-type",
@@ -162,33 +157,7 @@ impl<'a> Reader<'_, 'a, '_> {
                 format!("{name} has the type `{here}` here, but `{other}` earlier"),
             );
         }
-        earlier.extend((!earlier.contains(&here)).then_some(here));
-    }
-
-    fn aggregate(&mut self, at: At<'a>) -> Option<Aggregate<'a>> {
-        let (fold, result): (Fold, _) = (at.word("fn")?, variable(at.field("as"))?);
-        let of = self.scope.term(at.field("of"));
-        let names = at.list("over").filter_map(|it| Some((variable(it)?, it)));
-        let fault = if let Some((name, at)) =
-            names.clone().find(|it| self.scope.type_of(it.0).is_none())
-        {
-            Some((
-                "aggregate-over-unbound",
-                at,
-                self.scope.unbound(name, "a role with a primitive"),
-            ))
-        } else if let Err(fault) = &of.outcome {
-            Some(("aggregate-of-unbound", fault.at, fault.message.clone()))
-        } else {
-            let message =
-                format!("`${result}` is already a variable of this clause; choose a new name");
-            self.scope.type_of(result).map(|_| ("aggregate-as-not-fresh", at.field("as"), message))
-        };
-        let over = names.map(|(name, _)| self.scope.declare(name).id).collect();
-        self.scope.known.remove(result);
-        let id = self.scope.observe(result, fold.result(of.primitive()), true);
-        let grouping = Grouping { fold, of: of.term.clone(), over, result: id };
-        Some(Aggregate { at, of, result, fault, grouping })
+        *earlier.entry(here).or_default() += 1;
     }
 
     fn cells(&mut self, aggregates: bool, path: Path) -> Vec<Cell<'a>> {
@@ -262,49 +231,6 @@ impl<'a> Reader<'_, 'a, '_> {
         tests
     }
 
-    fn aggregate_fault(
-        &self,
-        aggregate: &Aggregate<'a>,
-        cells: &[Cell<'a>],
-        tests: &[Test<'a>],
-    ) -> Option<(&'static str, At<'a>, String)> {
-        if aggregate.fault.is_some() {
-            return aggregate.fault.clone();
-        }
-        let mut group =
-            cells.iter().flat_map(|cell| &cell.value.reads).filter(|it| it.0 != aggregate.result);
-        if let Some((name, at)) = group.find(|it| self.scope.type_of(it.0).is_none()) {
-            return Some((
-                "aggregate-head-scope",
-                *at,
-                self.scope.unbound(name, "a role with a primitive"),
-            ));
-        }
-        let mut tested = tests.iter().flat_map(Test::sides).flat_map(|(_, side)| &side.reads);
-        if let Some((_, at)) = tested.find(|it| !aggregate.keeps(it.0, cells)) {
-            let message = "after an aggregate, `where` sees only the head's variables and `as`";
-            return Some(("aggregate-where-scope", *at, message.into()));
-        }
-        let fold = aggregate.grouping.fold;
-        if fold != Fold::Count && aggregate.of.primitive() != Some(Primitive::Integer) {
-            return Some((
-                "aggregate-input-type",
-                aggregate.of.at,
-                format!("`{fold}` needs an Integer here"),
-            ));
-        }
-        let is_raw = |cell: &&Cell| {
-            cell.value.at.string("fn") != Some("round")
-                && cell.value.reads.iter().any(|it| it.0 == aggregate.result)
-        };
-        let cell = cells.iter().find(is_raw).filter(|_| fold == Fold::Avg)?;
-        Some((
-            "aggregate-head-needs-round",
-            cell.value.at,
-            format!("wrap the average in `round` to put it in `{}`", cell.name),
-        ))
-    }
-
     /// Atoms that nothing links to the result only multiply the rows.
     fn check_components(
         &self,
@@ -338,37 +264,4 @@ impl<'a> Reader<'_, 'a, '_> {
             );
         }
     }
-}
-
-impl Aggregate<'_> {
-    /// Whether a variable is still there after grouping.
-    fn keeps(&self, name: &str, cells: &[Cell]) -> bool {
-        name == self.result
-            || cells.iter().flat_map(|cell| &cell.value.reads).any(|read| read.0 == name)
-    }
-}
-
-fn check_cell(cx: Context, role: Option<RoleRef>, value: &Typed, path: Path) {
-    let Some(found) = value.primitive() else { return };
-    if let Some((role, wanted)) = role.and_then(|role| Some((role, cx.domain[role].primitive?))) {
-        let is_string = matches!(value.term, Term::Var(_)) || found == Primitive::String;
-        if !(found.is_comparable(wanted) || (is_string && wanted.is_textual())) {
-            let message = format!("{} holds {wanted} values, not {found}", cx.role_name(role));
-            cx.error("derivation-head-term-type", path, value.at, message);
-        }
-    }
-    let rule = match value.at.string("fn") {
-        _ if cx.domain.is_compact() && found != Primitive::Float => return,
-        Some("add" | "sub" | "mul" | "neg" | "abs") if found != Primitive::Integer => {
-            "derivation-head-needs-round"
-        }
-        Some("div" | "sqrt" | "haversine") => "derivation-float-head-unquantized",
-        _ => return,
-    };
-    cx.error(
-        rule,
-        path,
-        value.at,
-        "this may have a fraction; wrap it in `round`, `floor` or `ceil`",
-    );
 }

@@ -1,0 +1,157 @@
+//! JSON Schemas of a model's operations, within the subset that strict structured output takes.
+
+use gnd_syntax::Scalar;
+use serde_json::{Map, Value, json};
+
+use super::constraints::allowed_in_words;
+use crate::load::are_identical;
+use crate::{Allowed, Domain, Family, Modality, ObjectTypeId, Operation, Primitive, Scope};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SchemaKind {
+    /// A schema of `{"steps": [{"op", "bindings"}]}`.
+    Plan,
+    /// A list of function tools for OpenAI's chat API.
+    OpenaiTools,
+    AnthropicTools,
+    McpTools,
+}
+
+/// Real days only, without look-ahead, since validators need not check `format`.
+const DAY: &str = "(([0-9]{3}[1-9]|[0-9]{2}[1-9]0|[0-9][1-9]00|[1-9]000)-\
+    ((0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)|\
+    ([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)-02-29)";
+const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9]";
+
+fn closed(properties: Map<String, Value>) -> Value {
+    let required: Vec<_> = properties.keys().cloned().collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
+fn step(names: &[&str], bindings: Value) -> Value {
+    let op = json!({"type": "string", "enum": names});
+    closed(Map::from_iter([("op".into(), op), ("bindings".into(), bindings)]))
+}
+
+fn primitive_schema(primitive: Option<Primitive>) -> Value {
+    match primitive {
+        None => json!({"anyOf": [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]}),
+        Some(Primitive::String | Primitive::Binary) => json!({"type": "string"}),
+        Some(Primitive::Integer | Primitive::Duration) => json!({"type": "integer"}),
+        Some(Primitive::Float | Primitive::Number) => json!({"type": "number"}),
+        Some(Primitive::Boolean) => json!({"type": "boolean"}),
+        Some(Primitive::Date) => {
+            json!({"type": "string", "format": "date", "pattern": format!("^{DAY}$")})
+        }
+        Some(Primitive::DateTime) => {
+            let pattern =
+                format!(r"^{DAY}T{CLOCK}(:[0-5][0-9](\.[0-9]{{1,6}})?)?(Z|[+-]{CLOCK})?$");
+            json!({"type": "string", "pattern": pattern})
+        }
+    }
+}
+
+impl Domain {
+    /// What an agent needs in order to call the operations: a plan's schema, or tool definitions.
+    pub fn schema(&self, kind: SchemaKind) -> Value {
+        let limits = self.limits_by_type();
+        let entries = self.operations.iter().map(|operation| {
+            let (name, description) = (&operation.id, self.summary(operation));
+            let arguments = self.arguments(operation, &limits);
+            match kind {
+                SchemaKind::Plan => {
+                    let mut step = step(&[name], arguments);
+                    step["description"] = description.into();
+                    step
+                }
+                SchemaKind::OpenaiTools => json!({
+                    "type": "function",
+                    "function": {"name": name, "description": description, "parameters": arguments, "strict": true},
+                }),
+                SchemaKind::AnthropicTools => json!({"name": name, "description": description, "input_schema": arguments}),
+                SchemaKind::McpTools => json!({"name": name, "description": description, "inputSchema": arguments}),
+            }
+        });
+        let entries: Vec<_> = entries.collect();
+        if kind != SchemaKind::Plan {
+            return entries.into();
+        }
+        let items = if entries.is_empty() {
+            step(&[], closed(Map::new()))
+        } else {
+            json!({"anyOf": entries})
+        };
+        let steps = json!({"type": "array", "description": "The calls, in the order in which they run.", "items": items});
+        closed(Map::from_iter([("steps".into(), steps)]))
+    }
+
+    /// Its description, or else its reading.
+    pub(super) fn summary(&self, operation: &Operation) -> String {
+        let reading = || {
+            operation.reading.fill(|position| format!("${}", operation.parameters[position].name))
+        };
+        operation.description.clone().unwrap_or_else(reading)
+    }
+
+    /// For each object type, what the binding value constraints allow of all its instances.
+    fn limits_by_type(&self) -> Vec<Vec<&Allowed>> {
+        let mut limits = vec![Vec::new(); self.object_types.len()];
+        for constraint in
+            self.constraints.iter().filter(|it| it.claim.modality == Modality::Alethic)
+        {
+            if let Family::Value { of: Scope::Object(id), allowed, .. } = &constraint.family {
+                self.members(*id)
+                    .into_iter()
+                    .for_each(|member| limits[member.index()].push(allowed));
+            }
+        }
+        limits
+    }
+
+    fn arguments(&self, operation: &Operation, limits: &[Vec<&Allowed>]) -> Value {
+        let properties = operation.parameters.iter().map(|parameter| {
+            let value =
+                self.value_schema(parameter.object_type, &limits[parameter.object_type.index()]);
+            let is_list = parameter.variable.is_none();
+            (
+                parameter.name.clone(),
+                if is_list { json!({"type": "array", "items": value}) } else { value },
+            )
+        });
+        closed(properties.collect())
+    }
+
+    fn value_schema(&self, id: ObjectTypeId, limits: &[&Allowed]) -> Value {
+        let object_type = &self[id];
+        let mut schema = primitive_schema(object_type.primitive);
+        let mut notes = Vec::from_iter(object_type.description.clone());
+        let mut choices: Option<Vec<&Scalar>> = None;
+        for allowed in limits {
+            match (allowed, &mut choices) {
+                (Allowed::Ranges(_), _) => {
+                    notes.push(format!("Must be {}.", allowed_in_words(allowed)))
+                }
+                (Allowed::Values(values), None) => {
+                    choices = Some(values.iter().filter(|it| self.fits(id, it).is_ok()).collect())
+                }
+                (Allowed::Values(values), Some(kept)) => {
+                    kept.retain(|it| values.iter().any(|other| are_identical(it, other)))
+                }
+            }
+        }
+        notes.extend(object_type.scale.map(|scale| format!("At most {scale} decimal places.")));
+        match object_type.primitive {
+            Some(Primitive::Duration) => notes.push("In whole days.".into()),
+            Some(Primitive::DateTime) => notes.push("Written like 2031-03-01T09:30:00Z.".into()),
+            _ => {}
+        }
+        if let Some(choices) = choices {
+            schema["enum"] =
+                choices.into_iter().filter_map(|it| serde_json::to_value(it).ok()).collect();
+        }
+        if !notes.is_empty() {
+            schema["description"] = notes.join(" ").into();
+        }
+        schema
+    }
+}
