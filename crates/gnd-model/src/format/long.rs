@@ -186,4 +186,6 @@ pub(super) static SECTIONS: Group = keys(&[
     optional("fact_types", section!(&FACT_TYPES)),
     optional("constraints", section!(&CONSTRAINTS)),
     optional("operations", section!(&OPERATIONS)),
+    optional("rules", &Shape::Refused("`rules` needs `version: 6`")),
+    optional("conditions", &Shape::Refused("`conditions` needs `version: 6`")),
 ]);

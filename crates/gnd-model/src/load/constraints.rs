@@ -48,7 +48,9 @@ pub(super) fn declare(
         }
     }
     for (object_type, constraint) in typed {
-        domain.object_types[object_type.index()].values = Some(constraint);
+        for member in domain.members(object_type) {
+            domain.object_types[member.index()].values.get_or_insert(constraint);
+        }
     }
     domain.constraints = all;
     check_external_references(Context { domain, findings }, sections.object_types);
@@ -104,6 +106,17 @@ fn type_values(
     let id = &cx.domain[object_type].id;
     let allowed =
         values::allowed(cx, member.body, object_type, format_args!("$.object_types[id={id}]"));
+    for item in member.body.list("allowed") {
+        if let Err(misfit) = cx.domain.admit(object_type, item.node) {
+            let message = format!("no `{id}` can have this value: {misfit}");
+            cx.warn(
+                "value-allowed-type",
+                format_args!("$.object_types[id={id}].allowed"),
+                item,
+                message,
+            );
+        }
+    }
     let family = Family::Value { of: Scope::Object(object_type), object_type, allowed };
     Some(implied(cx, format!("{id}_values"), family, at, ids))
 }
