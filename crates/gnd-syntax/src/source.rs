@@ -34,11 +34,13 @@ pub struct Source {
     name: Arc<str>,
     text: String,
     lines: OnceLock<Lines>,
+    /// For an excerpt, the lines above it and the columns before it.
+    skipped: (u32, u32),
 }
 
 impl Source {
     pub fn new(name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text, lines: OnceLock::new() })
+        Arc::new(Self { name: name.into(), text, lines: OnceLock::new(), skipped: (0, 0) })
     }
 
     pub fn name(&self) -> &str {
@@ -52,7 +54,11 @@ impl Source {
     pub fn locate(&self, offset: u32) -> Location {
         let (line, column) =
             self.lines.get_or_init(|| Lines::of(&self.text)).line_and_column(offset);
-        Location { file: self.name.clone(), line, column }
+        Location {
+            file: self.name.clone(),
+            line: line + self.skipped.0,
+            column: column + self.skipped.1,
+        }
     }
 
     pub fn place(self: &Arc<Self>, span: Span) -> Place {
@@ -76,6 +82,28 @@ pub struct Place {
 impl Place {
     pub fn location(&self) -> Location {
         self.source.locate(self.span.start)
+    }
+
+    /// The same location, in a source that holds little but this line, so the file can be freed.
+    pub fn detached(&self) -> Self {
+        const CONTEXT: usize = 120;
+        let (Location { line, column, .. }, text) = (self.location(), self.source.text());
+        let (before, after) = text.split_at(text.floor_char_boundary(self.span.start as usize));
+        let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        let after = after[..after.floor_char_boundary(CONTEXT)]
+            .split(['\n', '\r'])
+            .next()
+            .unwrap_or_default();
+        let before = &before[before.floor_char_boundary(before.len().saturating_sub(CONTEXT))..];
+        let kept = format!("{before}{after}");
+        let source = Source {
+            skipped: (line - 1, column.saturating_sub(1 + before.chars().count() as u32)),
+            name: self.source.name.clone(),
+            text: kept,
+            lines: OnceLock::new(),
+        };
+        let end = before.len() + after.len().min(self.span.range().len());
+        Arc::new(source).place(Span::new(before.len(), end))
     }
 }
 

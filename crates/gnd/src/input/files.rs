@@ -16,14 +16,24 @@ pub(super) fn is_url(path: &Path) -> bool {
 /// What to call an input in reports: its path as given, or a URL without password and parameters.
 pub fn source_name(path: &Path) -> String {
     let text = path.to_string_lossy();
-    let Some((scheme, rest)) = text.split_once("://") else { return text.into_owned() };
+    let Some((scheme, rest)) = text.split_once("://") else {
+        // A libpq connection string is not accepted, but may well be tried.
+        return text
+            .split_once("password=")
+            .map_or(text.to_string(), |(start, _)| format!("{start}..."));
+    };
     // An unescaped password may hold any character, so all that could be part of one is dropped.
     let (login, place) = rest.rsplit_once('@').unwrap_or(("", rest));
     let user = login.split(':').next().unwrap_or_default();
-    let place = place.split(['?', '&']).next().unwrap_or_default();
+    let place = place.split(['?', '&', ';']).next().unwrap_or_default();
+    let mut hosts = place.split('/').next().unwrap_or_default().split(',');
+    let has_bad_port = hosts.any(|host| {
+        host.rsplit_once(':')
+            .is_some_and(|(_, port)| !port.ends_with(']') && port.parse::<u16>().is_err())
+    });
     match login {
+        _ if login.contains('?') || has_bad_port => format!("{scheme}://..."),
         "" => format!("{scheme}://{place}"),
-        _ if login.contains('?') => format!("{scheme}://..."),
         _ => format!("{scheme}://{user}@{place}"),
     }
 }

@@ -1,6 +1,8 @@
 //! Collects issues in report order, in bounded memory.
 
-use gnd_syntax::{Issue, excerpt, nearest, quoted};
+use std::borrow::Cow;
+
+use gnd_syntax::{Issue, excerpt, nearest, printable, quoted};
 
 use crate::Options;
 use crate::report::Refusal;
@@ -24,7 +26,11 @@ impl Issues {
         self.push_ranked(Rank::default(), issue);
     }
 
-    pub(super) fn push_ranked(&mut self, rank: Rank, issue: Issue) {
+    pub(super) fn push_ranked(&mut self, rank: Rank, mut issue: Issue) {
+        // Keys from the file end up in paths, which get printed.
+        if let Cow::Owned(escaped) = printable(&issue.path) {
+            issue.path = escaped;
+        }
         self.kept.push((rank, issue));
         if self.kept.len() / 4 > self.most {
             self.trim();

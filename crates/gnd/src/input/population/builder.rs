@@ -9,7 +9,7 @@ use gnd_model::{
     is_date_time,
 };
 use gnd_syntax::{
-    Decimal, Event, Integer, Issue, Node, Place, RuleId, Scalar, Source, Span, Stage,
+    Decimal, Event, Fault, Integer, Issue, Kind, Node, Place, RuleId, Scalar, Source, Span, Stage,
 };
 
 use super::{Content, KIND};
@@ -117,6 +117,18 @@ impl<'m> Builder<'m> {
 
     pub(super) fn place(&self, span: Span) -> Option<Place> {
         self.source.as_ref().map(|source| source.place(span))
+    }
+
+    /// A warning outlives the load, so it keeps only its own line of the text.
+    pub(super) fn warn(
+        &mut self,
+        rule: &'static str,
+        path: String,
+        message: String,
+        span: Option<Span>,
+    ) {
+        let place = span.and_then(|span| self.place(span)).map(|place| place.detached());
+        self.warnings.push(Issue::warning(RuleId(Stage::Population, rule), path, message, place));
     }
 
     /// Within a rule, issues sort by `order`.
@@ -236,6 +248,10 @@ impl<'m> Builder<'m> {
     }
 
     pub(super) fn misfit(&self, object_type: ObjectTypeId, cell: &Node) -> String {
+        let is_finite = matches!(cell.kind, Kind::Float { value, .. } if value.is_finite());
+        if is_finite && Scalar::from_node(cell, self.domain.is_exact(object_type)).is_none() {
+            return Fault::TooManyDigits.to_string();
+        }
         let misfit = self.domain.admit(object_type, cell).err();
         misfit.map_or_else(
             || format!("{} does not fit", cell.describe()),

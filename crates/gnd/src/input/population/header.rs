@@ -1,7 +1,7 @@
 //! The `population` section of a document.
 
 use foldhash::HashSet;
-use gnd_syntax::{Issue, Kind, Node, RuleId, Stage};
+use gnd_syntax::{Kind, Node};
 
 use super::builder::{Builder, Rule};
 use super::shape::Shape;
@@ -146,8 +146,7 @@ pub(super) fn check(builder: &mut Builder<'_>, header: &Header, node: Option<&No
                 "the population does not say which model it is for; add `model_id: {}` under `population`",
                 shown(expected)
             );
-            let rule = RuleId(Stage::Population, "model-id-absent");
-            builder.warnings.push(Issue::warning(rule, path, message, builder.place(span)));
+            builder.warn("model-id-absent", path, message, Some(span));
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Matches the names of tables and columns to those of fact types and roles.
 
 use gnd_model::{FactType, FactTypeId};
-use gnd_syntax::{Issue, RuleId, Span, Stage, nearest};
+use gnd_syntax::{Span, nearest};
 
 use crate::input::files::refusal;
 use crate::input::issues::shown;
@@ -46,20 +46,6 @@ pub(super) fn near<'a>(name: &str, wanted: &[&'a str]) -> Option<&'a str> {
         .or_else(|| nearest(name.trim(), wanted.iter().copied()))
 }
 
-pub(super) fn warn(
-    builder: &mut Builder<'_>,
-    rule: &'static str,
-    path: String,
-    message: String,
-    span: Option<Span>,
-) {
-    let place = span.and_then(|span| builder.place(span));
-    // A place would keep the whole text of the file in memory, so the message carries it instead.
-    let message =
-        place.map_or_else(|| message.clone(), |place| format!("{}: {message}", place.location()));
-    builder.warnings.push(Issue::warning(RuleId(Stage::Population, rule), path, message, None));
-}
-
 /// The fact types that have a table among `names`, in model order, each with its table's position.
 /// `label` says what to call a table.
 pub(super) fn pick_tables(
@@ -95,7 +81,7 @@ pub(super) fn pick_tables(
                 label(position),
                 shown(id)
             );
-            warn(builder, "ignored-table", format!("$.facts.{id}"), message, None);
+            builder.warn("ignored-table", format!("$.facts.{id}"), message, None);
         }
     }
     Ok(picked)
@@ -125,7 +111,7 @@ pub(super) fn pick_columns(
                 shown(column),
                 shown(role)
             );
-            warn(builder, "ignored-column", path.clone(), message, Some(span));
+            builder.warn("ignored-column", path.clone(), message, Some(span));
         }
     }
     for (role, found) in roles.iter().zip(&found) {

@@ -8,8 +8,8 @@ use std::borrow::Cow;
 use gnd_model::{FactTypeId, Primitive};
 use gnd_syntax::{Decimal, Event, Integer, Node, Span, excerpt, quoted};
 
+use super::dates;
 use super::numbers::{self, Amount};
-use super::{dates, names};
 use crate::input::issues::shown;
 use crate::input::population::builder::{Builder, Filling, Rule};
 use crate::{DateOrder, DecimalMark, Options};
@@ -277,7 +277,7 @@ impl<'b, 'm> Sheet<'b, 'm> {
                     self.label
                 );
                 let path = format!("$.facts.{}", self.builder.domain[self.table.id].id);
-                names::warn(self.builder, "decimal-mark-presumed", path, message, Some(span));
+                self.builder.warn("decimal-mark-presumed", path, message, Some(span));
                 return Some(POINT);
             }
             (_, None, Some(first), None) => {

@@ -66,7 +66,7 @@ pub(super) fn read(
 
 /// Starts the transaction, which closing the connection ends, and lists the tables and views.
 fn open(path: &Path, intake: &Intake<'_>) -> rusqlite::Result<(Connection, Vec<String>)> {
-    let connection = Connection::open_with_flags(
+    let mut connection = Connection::open_with_flags(
         path,
         OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX,
     )?;

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use gnd_model::{FactTypeId, Primitive};
 use gnd_syntax::{Source, Span, printable};
 
-use super::names::{self, folded, warn};
+use super::names::{self, folded};
 use super::sheet::Sheet;
 use crate::Options;
 use crate::input::files::{read_input, source_name, syntax_refusal, unreadable};
@@ -55,7 +55,7 @@ pub(super) fn read_folder(
                 "{} is ignored; if it holds the fact type {id}, save it as {id}.csv",
                 printable(&source_name(&path))
             );
-            warn(builder, "ignored-table", format!("$.facts.{id}"), message, None);
+            builder.warn("ignored-table", format!("$.facts.{id}"), message, None);
         }
     }
     Ok(())
@@ -85,7 +85,7 @@ pub(super) fn read_files(
             let message = format!(
                 "{label} is not UTF-8, and was read as Windows-1252; check its accented letters, or save it as UTF-8"
             );
-            warn(builder, "legacy-encoding", file.path.clone(), message, None);
+            builder.warn("legacy-encoding", file.path.clone(), message, None);
         }
         builder.source = Some(source.clone());
         file.read(builder, if has_extension(path, "tsv") { b'\t' } else { b',' }, options)?;
@@ -128,7 +128,7 @@ impl File<'_> {
             let message =
                 "this line is above the header, so it is ignored; if it is a row, move it down"
                     .into();
-            warn(sheet.builder, "ignored-row", self.path.clone(), message, Some(span));
+            sheet.builder.warn("ignored-row", self.path.clone(), message, Some(span));
         }
         sheet.presumes_point = header.body.delimiter == b',' || header.fields.len() == 1;
         // A file of one column shows no delimiter, so a comma in one of its numbers is part of it.
@@ -147,16 +147,19 @@ impl File<'_> {
         columns: &[usize],
     ) -> Result<(), Refusal> {
         let (mut records, mut fields) = (header.body, Vec::new());
+        let roles = names::role_names(&sheet.builder.domain[self.id]);
         let mut width = Width::of(header, columns);
         let (mut last, mut repeated) = (None, None);
         while records.read(&mut fields).map_err(|bad| self.refuse(bad.span(), bad))? {
             let Some(first) = fields.iter().find(|field| !is_blank(field)) else { continue };
             let start = Span::at(fields[0].span.start as usize);
-            if columns.iter().all(|&column| {
-                fields.get(column).is_some_and(|field| {
-                    field.text.trim_start_matches('\u{feff}') == header.fields[column].text
-                })
-            }) {
+            let is_heading = |(&column, role): (&usize, &&str)| {
+                let text = fields
+                    .get(column)
+                    .map_or("", |field| field.text.trim_start_matches('\u{feff}'));
+                text == header.fields[column].text || text == *role
+            };
+            if columns.iter().zip(&roles).all(is_heading) {
                 repeated.get_or_insert(start);
                 continue;
             }
@@ -177,7 +180,7 @@ impl File<'_> {
         }
         if repeated.is_some() {
             let message = "this line repeats the header, so it is ignored; remove it".into();
-            warn(sheet.builder, "ignored-row", self.path.clone(), message, repeated);
+            sheet.builder.warn("ignored-row", self.path.clone(), message, repeated);
         }
         if let Some(span) = last.filter(|span| {
             matches!(
@@ -186,7 +189,7 @@ impl File<'_> {
             )
         }) {
             let message = "the last row is read as a fact; remove it if it is a total".into();
-            warn(sheet.builder, "total-row", self.path.clone(), message, Some(span));
+            sheet.builder.warn("total-row", self.path.clone(), message, Some(span));
         }
         Ok(())
     }

@@ -31,6 +31,9 @@ const TABLES: &str = "SELECT n.nspname::text, c.relname::text \
 /// Values arrive as text, so its form must not depend on the server's settings.
 const SETTINGS: &str = "SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL TimeZone = 'UTC'; SET LOCAL extra_float_digits = 3";
 
+/// Rows to a request. The driver drains a request before it rolls back, so none may be endless.
+const BATCH: i32 = 20_000;
+
 enum Stop {
     Database(postgres::Error),
     Refused(Refusal),
@@ -138,11 +141,17 @@ impl Table {
             .map(|(&column, form)| format!("{}::{}", identifier(all[column]), form.cast()));
         let query =
             format!("SELECT {} FROM {}", selected.collect::<Vec<_>>().join(", "), self.qualified);
-        let mut rows = transaction.query_raw(&query, std::iter::empty::<i32>())?;
-        while let Some(row) = rows.next()? {
-            intake.begin_row(&mut sheet).map_err(Stop::Refused)?;
-            for (role, form) in forms.iter().enumerate() {
-                form.put(&row, role, &mut sheet, intake)?;
+        let portal = transaction.bind(&query, &[])?;
+        let mut fetched = BATCH;
+        while fetched == BATCH {
+            let mut rows = transaction.query_portal_raw(&portal, BATCH)?;
+            fetched = 0;
+            while let Some(row) = rows.next()? {
+                fetched += 1;
+                intake.begin_row(&mut sheet).map_err(Stop::Refused)?;
+                for (role, form) in forms.iter().enumerate() {
+                    form.put(&row, role, &mut sheet, intake)?;
+                }
             }
         }
         sheet.finish();

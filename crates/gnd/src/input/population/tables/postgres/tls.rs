@@ -46,6 +46,10 @@ pub(super) fn connector(tls: &Tls) -> Result<MakeRustlsConnect, BadTls> {
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(pinned.iter().cloned().chain(system));
+    #[allow(
+        deprecated,
+        reason = "ring has no post-quantum key exchange, but builds with only a C compiler"
+    )]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     let verifier = Verifier {
         verify: tls.verify,

@@ -1,0 +1,133 @@
+//! Most of these need the server that `scripts/with-postgres` starts, and are skipped without one.
+
+use gnd::report::Refusal;
+use gnd::{Model, Options, Population};
+
+use crate::{assert_refused, facts, model, rules, warnings};
+
+/// A schema of one test's own.
+struct Schema {
+    url: String,
+}
+
+impl Schema {
+    fn create(name: &str, sql: &str) -> Option<Self> {
+        let Ok(server) = std::env::var("GND_TEST_POSTGRES") else {
+            eprintln!("skipped: GND_TEST_POSTGRES is not set");
+            return None;
+        };
+        let setup = format!(
+            "DROP SCHEMA IF EXISTS {name} CASCADE; CREATE SCHEMA {name}; SET search_path = {name}; {sql}"
+        );
+        postgres::Client::connect(&server, postgres::NoTls).unwrap().batch_execute(&setup).unwrap();
+        let settings =
+            format!("-csearch_path%3D{name}%20-cDateStyle%3DGerman%20-cTimeZone%3DAsia/Tokyo");
+        Some(Self { url: format!("{server}?options={settings}") })
+    }
+
+    fn load(&self, model: &Model, parameters: &str) -> Result<Population, Refusal> {
+        load(model, &format!("{}{parameters}", self.url))
+    }
+}
+
+fn load(model: &Model, url: &str) -> Result<Population, Refusal> {
+    Population::load(model, url.as_ref(), &Options::default())
+}
+
+#[test]
+fn tables_and_views_are_read_whatever_the_servers_settings() {
+    let sql = r#"CREATE TABLE raw(a int2, b char(5), c numeric, d bool, e date, f timestamptz, g timestamp, h bytea, i float8);
+        INSERT INTO raw VALUES (1, 'ab', 1.234, true, '2031-03-04', '2031-03-04 10:30+01', '2031-03-04 09:30:00.5', '\x00ff', 1e20);
+        CREATE VIEW "Order" AS SELECT a AS id, b AS code, c AS total, d AS paid, e AS day, f AS at, g AS local, h AS seal, i AS mass FROM raw;
+        CREATE TABLE "f""; --"("x"", --" numeric); INSERT INTO "f""; --" VALUES (12345678901234567890.00); CREATE TABLE absnt()"#;
+    let Some(schema) = Schema::create("kinds", sql) else { return };
+    let order = "order id:Integer code:String total:Number paid:Boolean day:Date at:DateTime local:DateTime seal:Binary mass:Float";
+    let loaded = schema.load(&model(6, &[order, "f x:Integer", "absent x:Integer"]), "").unwrap();
+    let expected = r#"{"order":[{"id":1,"code":"ab","total":1.234,"paid":true,"day":"2031-03-04","at":"2031-03-04T09:30:00Z","local":"2031-03-04T09:30:00.5","seal":"00ff","mass":1e+20}],"f":[{"x":12345678901234567890}]}"#;
+    assert_eq!(
+        (&*facts(&loaded), warnings(&loaded), loaded.is_file()),
+        (expected, vec!["ignored-table"], false)
+    );
+}
+
+#[test]
+fn nulls_and_misfits_are_named_by_their_row() {
+    let Some(schema) =
+        Schema::create("faults", "CREATE VIEW f(x) AS VALUES (1.5), (NULL), ('NaN')")
+    else {
+        return;
+    };
+    let refusal = schema.load(&model(6, &["f x:Number"]), "").unwrap_err();
+    assert_eq!(
+        rules(&refusal),
+        ["population:missing-role $.facts.f[1]", "population:type-mismatch $.facts.f[2].x"]
+    );
+}
+
+#[test]
+fn the_transaction_is_repeatable_read_and_read_only() {
+    let sql = "CREATE VIEW f(x) AS SELECT current_setting('transaction_isolation'); CREATE SEQUENCE s; CREATE VIEW g(x) AS SELECT nextval('s')";
+    let Some(schema) = Schema::create("isolated", sql) else { return };
+    assert_eq!(
+        facts(&schema.load(&model(4, &["f x:String"]), "").unwrap()),
+        r#"{"f":[{"x":"repeatable read"}]}"#
+    );
+    assert_refused(schema.load(&model(4, &["g x:Integer"]), ""), "read-only transaction");
+}
+
+#[test]
+fn an_endless_view_stops_at_the_row_limit() {
+    let sql = "CREATE VIEW f AS WITH RECURSIVE n(x) AS (SELECT 1 UNION ALL SELECT x + 1 FROM n) SELECT x FROM n";
+    let Some(schema) = Schema::create("endless", sql) else { return };
+    let mut options = Options::default();
+    options.limits.max_rows = 50_000;
+    assert_refused(
+        Population::load(&model(4, &["f x:Integer"]), schema.url.as_ref(), &options),
+        "--max-rows",
+    );
+}
+
+#[test]
+fn tls_is_as_the_url_asks() {
+    let sql = "CREATE VIEW f(x) AS SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()";
+    let (Some(schema), Ok(authority)) =
+        (Schema::create("secured", sql), std::env::var("GND_TEST_POSTGRES_CA"))
+    else {
+        return;
+    };
+    let model = model(4, &["f x:Boolean"]);
+    let is_encrypted =
+        |parameters: &str| facts(&schema.load(&model, parameters).unwrap()).contains("true");
+    assert!(!is_encrypted("&sslmode=disable"));
+    assert!(is_encrypted("") && is_encrypted("&sslmode=require"));
+    assert!(is_encrypted(&format!("&sslmode=verify-ca&sslrootcert={authority}")));
+    assert_refused(schema.load(&model, "&sslmode=verify-full"), "UnknownIssuer");
+    // The certificate names localhost, and the URL its address.
+    let full = format!("&sslmode=verify-full&sslrootcert={authority}");
+    assert_refused(schema.load(&model, &full), "not valid for name");
+    assert!(load(&model, &(schema.url.replace("127.0.0.1", "localhost") + &full)).is_ok());
+}
+
+#[test]
+fn the_password_is_never_shown() {
+    let Some(schema) = Schema::create("secret", "CREATE TABLE f(x int)") else { return };
+    let model = model(4, &["f x:Integer"]);
+    let password = schema.url.split(['@', ':']).nth(2).unwrap();
+    assert!(!schema.load(&model, "").unwrap().name().unwrap().contains(password));
+    let refusal = load(&model, &schema.url.replace(password, "hunter2")).unwrap_err().to_string();
+    assert!(refusal.contains("authentication failed") && !refusal.contains("hunter2"), "{refusal}");
+}
+
+#[test]
+fn a_bad_url_is_refused_before_connecting_and_without_its_password() {
+    for (tail, words) in [
+        ("x@127.0.0.1/db", "%40"),
+        ("127.0.0.1/db?sslmode=sure", "sslmode"),
+        ("127.0.0.1:port/db", "not well formed"),
+    ] {
+        let refusal = load(&model(4, &[]), &format!("postgres://kim:hunter2@{tail}"))
+            .unwrap_err()
+            .to_string();
+        assert!(refusal.contains(words) && !refusal.contains("hunter2"), "{refusal}");
+    }
+}

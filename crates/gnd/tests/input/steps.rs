@@ -1,0 +1,104 @@
+use gnd::report::Refusal;
+use gnd::{Model, Options, Population, Steps};
+use serde_json::{Value, json};
+
+use crate::calls::shop;
+use crate::{assert_refused, model, population, rules};
+
+fn load(document: &Value) -> Result<Steps, Refusal> {
+    Steps::from_bytes("plan.json", document.to_string().into_bytes())
+}
+
+fn pin(model: &Model, calls: &str, pre: Option<&Population>) -> String {
+    let calls = Steps::parse_calls("-", calls.into()).unwrap();
+    serde_json::to_string(&calls.pinned(model, pre).unwrap()).unwrap()
+}
+
+#[test]
+fn every_breach_of_form_is_listed_by_path() {
+    let document = json!({"steps_schema": 2, "model_digest": "abc", "note": 1, "steps": [{"op": "", "bindings": {"a": null, "": 1}}, 7, {"op": "x", "why": 1}]});
+    let paths = [
+        "$",
+        "$",
+        "$",
+        "$.model_digest",
+        "$.steps[0].bindings",
+        "$.steps[0].bindings.a",
+        "$.steps[0].op",
+        "$.steps[1]",
+        "$.steps[2]",
+        "$.steps[2]",
+        "$.steps_schema",
+    ];
+    assert_eq!(
+        rules(&load(&document).unwrap_err()),
+        paths.map(|path| format!("transition:steps-shape {path}"))
+    );
+}
+
+#[test]
+fn an_unreadable_file_is_an_issue_at_its_path() {
+    assert_eq!(
+        rules(&Steps::from_bytes("plan.yaml", "steps: []".into()).unwrap_err()),
+        ["transition:steps-shape plan.yaml"]
+    );
+    assert_eq!(
+        rules(&Steps::load("gone.json".as_ref(), &Options::default()).unwrap_err()),
+        ["transition:steps-shape gone.json"]
+    );
+    assert_refused(Steps::from_bytes("plan.json", "```json\n{}\n```".into()), "gnd pin");
+}
+
+#[test]
+fn a_pinned_file_verifies_until_something_changes() {
+    let (model, mut options) = (shop(), Options::default());
+    options.digest_inputs = true;
+    let state = |text: &str| Population::from_bytes(&model, "p", text.into(), &options).unwrap();
+    let text = pin(
+        &model,
+        "{name: sell, input: {price: 0.10000000000000000001, extras: [1]}}",
+        Some(&state("facts:")),
+    );
+    assert!(text.ends_with(
+        r#""steps":[{"op":"sell","bindings":{"price":0.10000000000000000001,"extras":[1]}}]}"#
+    ));
+    let pinned: Value = serde_json::from_str(&text).unwrap();
+    let verify = |document: &Value, pre: &Population| {
+        load(document).unwrap().verify(model.domain(), Some(pre))
+    };
+    assert!(verify(&pinned, &state("facts:")).is_ok());
+    assert_refused(verify(&pinned, &state("facts: {}")), "pre-digest-mismatch");
+    assert_refused(
+        verify(&pinned, &population(&model, "p", "facts:").unwrap()),
+        "pre-digest-unverifiable",
+    );
+    for (key, rule) in [
+        ("model_digest", "model-digest-mismatch"),
+        ("operations_digest", "operations-digest-mismatch"),
+    ] {
+        let mut stale = pinned.clone();
+        stale[key] = json!(format!("sha256:{}", "0".repeat(64)));
+        assert_eq!(
+            rules(&verify(&stale, &state("facts: {}")).unwrap_err()),
+            [format!("transition:{rule} $.{key}")]
+        );
+    }
+}
+
+#[test]
+fn older_models_take_either_digest_but_no_lists_and_no_empty_plan() {
+    let model = model(4, &["f x:Integer"]);
+    let mut document: Value = serde_json::from_str(&pin(&model, "name: look", None)).unwrap();
+    document["model_digest"] = json!(model.domain().identity().unwrap().digest);
+    assert!(load(&document).unwrap().verify(model.domain(), None).is_ok());
+    for (steps, path) in [
+        (json!([]), "$.steps"),
+        (json!([{"op": "a", "bindings": {"x": [1]}}]), "$.steps[0].bindings.x"),
+    ] {
+        document["steps"] = steps;
+        assert_eq!(
+            rules(&load(&document).unwrap().verify(model.domain(), None).unwrap_err()),
+            [format!("transition:steps-shape {path}")]
+        );
+    }
+}
