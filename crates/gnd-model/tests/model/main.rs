@@ -1,9 +1,11 @@
 //! Loading, refusing and describing models.
+#![cfg(test)]
 
 mod analysis;
 mod compact;
 mod compact_errors;
 mod describe;
+mod docs;
 mod files;
 mod identities;
 mod mutations;
