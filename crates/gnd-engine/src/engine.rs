@@ -42,6 +42,13 @@ pub struct Checkpoint {
     values: usize,
 }
 
+impl Checkpoint {
+    /// Lets the values interned since the checkpoint outlive a rollback.
+    pub fn keeping_values(self) -> Self {
+        Self { values: usize::MAX, ..self }
+    }
+}
+
 impl Engine {
     pub fn new(values: Values, budget: Budget) -> Self {
         let mut engine = Self::default();
@@ -264,6 +271,11 @@ impl Engine {
         self.writers.truncate(from);
     }
 
+    /// Whether a relation has survived the rollback just made.
+    pub fn contains(&self, rel: Rel) -> bool {
+        rel.index() < self.store.relations.len()
+    }
+
     pub fn arity(&self, rel: Rel) -> usize {
         self.store[rel].arity
     }
@@ -314,6 +326,10 @@ impl Engine {
             return Vec::from_iter(
                 relation.find(key).filter(|&row| relation.holds(row, View::New)),
             );
+        }
+        if !relation.merits_index(&columns) {
+            let matches = |&row: &RowId| columns.iter().all(|&at| Some(relation.row(row)[at]) == pattern[at]);
+            return relation.live().filter(matches).take(limit).collect();
         }
         let index = relation.index(&columns);
         relation.chain(index, key, View::New).take(limit).collect()

@@ -40,6 +40,8 @@ pub(crate) struct Relation {
     changed: Vec<RowId>,
     gone: Vec<RowId>,
     free: Vec<RowId>,
+    /// How many look-ups have been answered by a scan.
+    scans: u8,
     len: usize,
     old_len: usize,
     /// During its first evaluation a relation has no past, so no change is recorded.
@@ -224,6 +226,14 @@ impl Relation {
 
     pub(crate) fn has_index(&self, columns: &[usize]) -> bool {
         self.indexes.iter().any(|index| index.columns == columns)
+    }
+
+    /// A few scans cost less than an index, and a report on a snapshot needs no more.
+    pub(crate) fn merits_index(&mut self, columns: &[usize]) -> bool {
+        self.has_index(columns) || {
+            self.scans = self.scans.saturating_add(1);
+            self.scans > 8
+        }
     }
 
     /// The position of the index on these columns, which is built on first use.
