@@ -64,6 +64,10 @@ impl Engine {
         &mut self.store.values
     }
 
+    pub fn budget(&self) -> &Budget {
+        &self.store.budget
+    }
+
     pub fn set_budget(&mut self, budget: Budget) {
         self.store.budget = budget;
     }
@@ -328,7 +332,8 @@ impl Engine {
             );
         }
         if !relation.merits_index(&columns) {
-            let matches = |&row: &RowId| columns.iter().all(|&at| Some(relation.row(row)[at]) == pattern[at]);
+            let matches =
+                |&row: &RowId| columns.iter().all(|&at| Some(relation.row(row)[at]) == pattern[at]);
             return relation.live().filter(matches).take(limit).collect();
         }
         let index = relation.index(&columns);
