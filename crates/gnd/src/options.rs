@@ -94,3 +94,9 @@ pub struct Options {
     /// A batch, like a walk, takes an `anchored` constraint on no rows as vacuous.
     pub(crate) in_batch: bool,
 }
+
+impl Options {
+    pub(crate) fn names_rules(&self) -> bool {
+        self.rule_ids || self.allow_vacuous
+    }
+}

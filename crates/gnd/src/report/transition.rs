@@ -73,6 +73,35 @@ pub struct Finding {
     pub location: Option<Location>,
 }
 
+impl Finding {
+    /// An alethic finding that says nothing more.
+    pub(crate) fn new(
+        family: Family,
+        locator: String,
+        kind: FindingKind,
+        verdict: Verdict,
+    ) -> Self {
+        Self {
+            family,
+            locator,
+            kind,
+            modality: Modality::Alethic,
+            verdict,
+            message: String::new(),
+            reason_code: None,
+            offending_facts: Vec::new(),
+            offending_total: 0,
+            direction: None,
+            fact_type: None,
+            obligation: None,
+            value: None,
+            found: Vec::new(),
+            remedy: None,
+            location: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DerivedChange {

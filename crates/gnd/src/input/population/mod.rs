@@ -189,8 +189,8 @@ impl Population {
             || facts.header.covers.contains(&self.model().domain()[fact_type].id)
     }
 
-    /// The candidate's own rows and rosters, in model order.
-    pub fn document(&self) -> Document {
+    /// The candidate's own rosters, in model order.
+    pub(crate) fn instances(&self) -> Named<Vec<Cell>> {
         let (domain, facts) = (self.model().domain(), self.facts());
         let rosters = domain
             .object_type_ids()
@@ -202,6 +202,12 @@ impl Population {
                 roster.iter().map(|&value| facts.spelt(domain, id, value)).collect(),
             )
         });
+        instances.collect()
+    }
+
+    /// The candidate's own rows and rosters, in model order.
+    pub fn document(&self) -> Document {
+        let (domain, facts) = (self.model().domain(), self.facts());
         let tables =
             domain.fact_type_ids().filter(|id| facts.tables[id.index()].listed).map(|id| {
                 let names: Vec<Arc<str>> =
@@ -214,7 +220,7 @@ impl Population {
         Document {
             format_version: self.0.content.format_version,
             population: facts.header.clone(),
-            instances: instances.collect(),
+            instances: self.instances(),
             facts: tables.collect(),
         }
     }

@@ -1,0 +1,148 @@
+//! Conditions: compact constraints, preconditions and goals.
+
+use gnd_engine::{Atom, Expr, Literal, Rel, Rule, Value, Var};
+use gnd_model as model;
+use gnd_model::{Condition, FactTypeId, Relation};
+
+use super::body::Solutions;
+use super::{Context, Lowered, Lowerer, atom, project, split, with};
+
+/// The solutions of a condition's `for_each` that no alternative meets.
+#[derive(Clone, Debug)]
+pub(crate) struct Breaches {
+    /// The definite ones, as values of `columns`.
+    pub(crate) failed: Rel,
+    /// The undefined values that leave others undecided.
+    pub(crate) doubts: Option<Rel>,
+    /// Every variable of the positive atoms, those that stand for `_` included.
+    pub(crate) columns: Vec<Var>,
+    pub(crate) rows: Vec<(FactTypeId, Atom)>,
+    /// Whether the condition is a lone `not`, whose matching rows are the breaches.
+    pub(crate) is_ban: bool,
+}
+
+/// The atom of a condition that is a lone `not`.
+fn banned(condition: &Condition) -> Option<model::Literal> {
+    match (&condition.for_each[..], &condition.alternatives[..]) {
+        ([], [only]) => match &only[..] {
+            [model::Literal::Not(atom)] => Some(model::Literal::Atom(atom.clone())),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+impl Lowerer<'_, '_> {
+    pub(crate) fn breaches(
+        &mut self,
+        condition: &Condition,
+        context: &Context,
+    ) -> Lowered<Breaches> {
+        Ok(self.breaches_of(condition, context)?.0)
+    }
+
+    fn breaches_of(
+        &mut self,
+        condition: &Condition,
+        context: &Context,
+    ) -> Lowered<(Breaches, Solutions)> {
+        let ban = banned(condition);
+        let (for_each, alternatives) = match &ban {
+            Some(atom) => (std::slice::from_ref(atom), &[][..]),
+            None => (&condition.for_each[..], &condition.alternatives[..]),
+        };
+        let solutions = self.solutions(for_each, context)?;
+        let (mut needs, mut met, mut can_doubt) = (Vec::new(), Vec::new(), solutions.can_doubt());
+        for alternative in alternatives {
+            let truth = self.truth(alternative, &solutions.inner)?;
+            needs.extend(truth.needs);
+            met.push(truth.expr);
+            can_doubt |= truth.can_doubt;
+        }
+        let mut columns: Vec<Var> = Vec::new();
+        for var in solutions.rows.iter().flat_map(|(_, row)| row.vars()) {
+            columns.extend((!columns.contains(&var)).then_some(var));
+        }
+        let result = self.fresh();
+        let head: Vec<Var> = columns.iter().copied().chain(can_doubt.then_some(result)).collect();
+        let rules = solutions.branches().map(|branch| {
+            let excused = branch.truth.map(|truth| Expr::from(truth).negated());
+            let holds =
+                Literal::Let(result, Expr::Any(met.iter().cloned().chain(excused).collect()));
+            let unmet = Literal::Test(Expr::from(result).is_not(Value::TRUE));
+            Rule::new(&head, with(&branch.body, needs.iter().cloned().chain([holds, unmet])))
+        });
+        let judged = self.run.world.engine.derive(head.len(), rules.collect())?;
+        let (failed, doubts) = match can_doubt {
+            true => split(self.engine(), judged).map(|(failed, doubts)| (failed, Some(doubts)))?,
+            false => (judged, None),
+        };
+        let rows = solutions.rows.iter().filter_map(|(relation, row)| match relation {
+            Relation::Fact(fact_type) => Some((*fact_type, row.clone())),
+            Relation::List(_) => None,
+        });
+        Ok((
+            Breaches { failed, doubts, columns, rows: rows.collect(), is_ban: ban.is_some() },
+            solutions,
+        ))
+    }
+
+    /// A constraint's breaches, and relations that pair each with the values of its aggregates.
+    pub(super) fn measured_breaches(
+        &mut self,
+        condition: &Condition,
+    ) -> Lowered<(Breaches, Vec<Rel>)> {
+        let (breaches, solutions) = self.breaches_of(condition, &Context::default())?;
+        let failed = atom(breaches.failed, &breaches.columns);
+        let mut marks = Vec::new();
+        if !solutions.measures.is_empty() {
+            let head = [&breaches.columns[..], &solutions.measures].concat();
+            marks.push(project(self.engine(), &head, with(&solutions.main.body, [failed]))?);
+        }
+        let standing =
+            Context { many: true, ..Context::single(breaches.failed, &breaches.columns) };
+        for alternative in condition.alternatives.iter().filter(|_| !breaches.is_ban) {
+            marks.extend(self.measures_of(alternative, &standing, &breaches.columns)?);
+        }
+        Ok((breaches, marks))
+    }
+
+    /// What an alternative's tests measure: its aggregates, and the derived cells that they read.
+    fn measures_of(
+        &mut self,
+        alternative: &[model::Literal],
+        standing: &Context,
+        columns: &[Var],
+    ) -> Lowered<Option<Rel>> {
+        let is_atom = |it: &&model::Literal| matches!(it, model::Literal::Atom(_));
+        let (atoms, tests): (Vec<_>, Vec<_>) = alternative.iter().partition(is_atom);
+        let mut tested = Vec::new();
+        tests
+            .iter()
+            .for_each(|test| test.visit_variables(&mut |var| tested.push(Var(var.index()))));
+        let atoms: Vec<model::Literal> = atoms.into_iter().cloned().collect();
+        let once = std::mem::replace(&mut self.once, true);
+        let solutions = self.solutions(&atoms, standing)?;
+        let (mut body, mut measured) = (solutions.main.body.clone(), solutions.measures.clone());
+        for (relation, row) in &solutions.rows {
+            if matches!(relation, Relation::Fact(it) if self.run.domain[*it].head().is_some()) {
+                measured.extend(row.vars().filter(|var| tested.contains(var)));
+            }
+        }
+        let mut terms: Vec<&model::Term> = tests.iter().flat_map(|test| test.terms()).collect();
+        while let Some(term) = terms.pop() {
+            match term {
+                model::Term::Call(_, args) => terms.extend(args),
+                model::Term::Aggregate(it) => {
+                    measured.push(self.aggregate(it, &solutions.inner, &mut body)?)
+                }
+                _ => {}
+            }
+        }
+        self.once = once;
+        if measured.is_empty() {
+            return Ok(None);
+        }
+        project(self.engine(), &[columns, &measured].concat(), body).map(Some)
+    }
+}

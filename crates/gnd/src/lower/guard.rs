@@ -1,0 +1,274 @@
+//! Guarded constraints.
+
+use gnd_engine::{Arg, Atom, Expr, Fold, Literal, Rel, Rule, Undefined, Value, Var};
+use gnd_model as model;
+use gnd_model::{Consequent, FactTypeId, Function, Guard, Primitive, Relation, Term};
+
+use super::body::{Solutions, Truth};
+use super::check::{Draft, fact_types_in, roles_binding};
+use super::may::{Group, any_unknown};
+use super::sequences::linked;
+use super::term::fits;
+use super::{
+    Context, Listing, Lowered, Lowerer, Offence, Site, Source, atom, is_undefined, not, project,
+    split, with,
+};
+use crate::report::Reason;
+use crate::world::{Line, When};
+
+pub(crate) fn consequent_literals(consequent: &Consequent) -> Vec<model::Literal> {
+    match consequent {
+        Consequent::Atom(atom) => vec![model::Literal::Atom(atom.clone())],
+        Consequent::Absence(atom) => vec![model::Literal::Not(atom.clone())],
+        Consequent::Comparison(test) => vec![test.clone()],
+        Consequent::Exists { atoms, tests } => {
+            atoms.iter().cloned().map(model::Literal::Atom).chain(tests.iter().cloned()).collect()
+        }
+    }
+}
+
+fn is_calendar(term: &Term, guard: &Guard) -> bool {
+    match term {
+        Term::Date(_) | Term::Days(_) | Term::Call(Function::DateAdd | Function::DateSub, _) => {
+            true
+        }
+        Term::Call(_, args) => args.iter().any(|arg| is_calendar(arg, guard)),
+        _ => term.primitive(&guard.variables) == Some(Primitive::Duration),
+    }
+}
+
+fn fact_rows(solutions: &Solutions) -> Vec<(FactTypeId, Atom)> {
+    let row = |(relation, row): &(Relation, Atom)| match relation {
+        Relation::Fact(fact_type) => Some((*fact_type, row.clone())),
+        Relation::List(_) => None,
+    };
+    solutions.rows.iter().filter_map(row).collect()
+}
+
+fn bindings(rel: Rel, rows: Vec<(FactTypeId, Atom)>, variables: Vec<Var>) -> Offence {
+    let columns = variables.iter().map(|&var| roles_binding(&rows, var)).collect();
+    let sources = [Source { atoms: rows, item: variables.iter().map(Arg::from).collect() }].into();
+    Offence { rel, listing: Listing::Binding(variables), columns, sources }
+}
+
+impl Draft<'_, '_> {
+    pub(super) fn guard(&mut self, guard: &Guard) -> Lowered<()> {
+        let antecedent: Vec<_> =
+            guard.antecedent.iter().cloned().map(model::Literal::Atom).collect();
+        let subjects = fact_types_in(&antecedent);
+        let uses_calendar = matches!(&guard.consequents[..], [Consequent::Comparison(test)]
+            if test.terms().any(|term| is_calendar(term, guard)));
+        let roles = self.all_roles(&subjects);
+        self.open(subjects, if uses_calendar { &[] } else { &roles });
+        self.doubt_uncertain_subjects();
+        for rows in self.subject_rows() {
+            self.line(Line::Vacuous(When::None(vec![rows])));
+        }
+        let matched = Lowerer::new(self.run, &guard.variables, self.view)
+            .solutions(&antecedent, &Context::default())?;
+        let sets =
+            linked(&matched.rows.iter().map(|(_, row)| row.vars().collect()).collect::<Vec<_>>());
+        if sets.len() > 1 {
+            for set in sets.iter().filter(|_| !uses_calendar) {
+                let body = set.iter().map(|&at| matched.inner.atoms[at].clone()).collect();
+                let any = project(self.engine(), &[], body)?;
+                self.line(Line::Pass(When::None(vec![any])));
+            }
+            self.unchecked(Reason::JoinDisconnected);
+            return Ok(());
+        }
+        if uses_calendar {
+            self.opaque_bindings(guard, &matched)?;
+        }
+        // A marker stands in for each hidden variable of an `exists`, and for all of any other.
+        self.check.shown.clear();
+        if !matches!(&guard.consequents[..], [Consequent::Exists { .. }]) {
+            self.check.shown.extend(&roles);
+        }
+        let consequents: Vec<_> = guard.consequents.iter().flat_map(consequent_literals).collect();
+        self.check.worded = [roles, self.all_roles(&fact_types_in(&consequents))].concat();
+        self.consequents(guard, &[&antecedent[..], &guard.filters].concat())
+    }
+
+    /// Under a calendar comparison an opaque cell matters only if it can end up in a binding.
+    fn opaque_bindings(&mut self, guard: &Guard, matched: &Solutions) -> Lowered<()> {
+        let subjects = self.check.subjects.clone();
+        let (heads, stored): (Vec<_>, Vec<_>) = subjects
+            .iter()
+            .partition(|&&it| self.run.seen(it, self.view) != self.run.world.stored(it).rel);
+        self.line(self.opaque(self.all_roles(&heads)));
+        if stored.iter().all(|&it| self.run.world.stored(it).opaque.is_empty()) {
+            return Ok(());
+        }
+        let (mut group, mut lowerer) =
+            (Group::default(), Lowerer::new(self.run, &guard.variables, self.view));
+        let loose = lowerer.loose_join(guard.antecedent.iter(), &mut group);
+        let engine = self.engine();
+        group.define(engine)?;
+        let is_temporal = |var: &Var| {
+            matches!(guard.variables[var.0].primitive, Some(Primitive::Date | Primitive::Duration))
+        };
+        let temporal: Vec<Var> = loose.columns.iter().copied().filter(is_temporal).collect();
+        let possible = [atom(loose.rel, &loose.columns)];
+        let dated = project(engine, &[], with(&possible, [Literal::Test(any_unknown(&temporal))]))?;
+        let sure = project(engine, &loose.columns, matched.sure())?;
+        let unsure = project(engine, &[], with(&possible, [not(sure, &loose.columns)]))?;
+        self.line(Line::Unchecked(When::Any(vec![dated]), Reason::OpaqueDateOperand));
+        self.line(Line::opaque(vec![unsure]));
+        Ok(())
+    }
+
+    fn filters(&mut self, guard: &Guard, kept: &Solutions) -> Lowered<()> {
+        let unit = |body: Vec<Literal>| Rule { head: Vec::new(), body };
+        let any = self.engine().derive(0, vec![unit(kept.inner.atoms.clone())])?;
+        let any_kept =
+            self.engine().derive(0, kept.branches().map(|it| unit(it.body.clone())).collect())?;
+        self.line(Line::Pass(When::None(vec![any])));
+        let mut doubts = Vec::new();
+        for negated in fact_types_in(&guard.filters) {
+            self.read(negated);
+            let unavailable =
+                self.run.world.head(negated).map_or(Vec::new(), |head| head.unavailable.to_vec());
+            self.check.lines.extend(
+                unavailable.into_iter().map(|it| it.because(Reason::FilterCoverageMissing)),
+            );
+            if !self.run.is_covered(negated, self.view) {
+                doubts.push(Line::Unchecked(When::Always, Reason::FilterCoverageMissing));
+            }
+            doubts.push(self.opaque(self.run.roles(negated)));
+            doubts.push(Line::Unchecked(
+                When::Any(self.uncertain(&[negated])),
+                Reason::DerivedUnknown,
+            ));
+        }
+        let doubtful = kept.branches().filter(|it| it.truth.is_some());
+        let rules = doubtful.map(|it| unit(with(&it.body, [is_undefined(it.truth())]))).collect();
+        doubts.push(Line::Unchecked(
+            When::Any(vec![self.engine().derive(0, rules)?]),
+            Reason::FilterTermUnavailable,
+        ));
+        self.line(Line::Within(When::Any(vec![any_kept]), doubts));
+        self.line(Line::Vacuous(When::None(vec![any_kept])));
+        Ok(())
+    }
+
+    /// What keeps a consequent from being decided for any binding.
+    fn obstacles(&mut self, guard: &Guard, consequent: &Consequent) -> Vec<Line> {
+        let (always, mut lines) = (|why| Line::Unchecked(When::Always, why), Vec::new());
+        if let Consequent::Comparison(model::Literal::Compare(test)) = consequent
+            && let (Term::Const(literal), var @ Term::Var(_))
+            | (var @ Term::Var(_), Term::Const(literal)) = (&test.left, &test.right)
+            && !fits(literal, var.primitive(&guard.variables))
+        {
+            lines.push(always(Reason::LiteralTypeAmbiguous));
+        }
+        for read in fact_types_in(&consequent_literals(consequent)) {
+            self.read(read);
+            if !self.run.is_covered(read, self.view) && !self.run.domain.is_compact() {
+                match consequent {
+                    Consequent::Exists { .. } => lines.push(always(Reason::ExistsCoverageMissing)),
+                    _ if self.run.world.head(read).is_some() => {
+                        lines.push(always(Reason::DerivationNotCovered))
+                    }
+                    _ => {}
+                }
+            }
+            lines.extend(self.run.unavailable(read));
+            lines.push(self.opaque(self.run.roles(read)));
+            lines.push(Line::Unchecked(When::Any(self.uncertain(&[read])), Reason::DerivedUnknown));
+        }
+        lines
+    }
+
+    fn consequents(&mut self, guard: &Guard, literals: &[model::Literal]) -> Lowered<()> {
+        let obstacles: Vec<_> =
+            guard.consequents.iter().map(|it| self.obstacles(guard, it)).collect();
+        let mut lowerer = Lowerer::new(self.run, &guard.variables, self.view);
+        let kept = lowerer.solutions(literals, &Context::default())?;
+        let variables: Vec<Var> = kept.inner.bound.iter().copied().collect();
+        let (mut body, mut met, mut can_doubt) = (kept.sure(), Vec::new(), false);
+        for (consequent, obstacles) in guard.consequents.iter().zip(&obstacles) {
+            let mut truth = lowerer.consequent(consequent, &kept, &mut self.check.undecided)?;
+            lowerer.obstruct(&mut truth, obstacles);
+            body.extend(truth.needs);
+            met.push(truth.expr);
+            can_doubt |= truth.can_doubt;
+        }
+        let result = lowerer.fresh();
+        body.extend([
+            Literal::Let(result, Expr::Any(met)),
+            Literal::Test(Expr::from(result).is_not(Value::TRUE)),
+        ]);
+        if !guard.filters.is_empty() {
+            self.filters(guard, &kept)?;
+        }
+        let head: Vec<Var> = variables.iter().copied().chain(can_doubt.then_some(result)).collect();
+        let mut failed = project(self.engine(), &head, body)?;
+        if can_doubt {
+            let doubts;
+            (failed, doubts) = split(self.engine(), failed)?;
+            self.line(Line::Within(When::Any(vec![doubts]), obstacles.concat()));
+            self.line(Line::Undefined(doubts));
+        }
+        self.check.is_about_values = true;
+        self.offend(bindings(failed, fact_rows(&kept), variables));
+        Ok(())
+    }
+}
+
+impl Lowerer<'_, '_> {
+    fn consequent(
+        &mut self,
+        consequent: &Consequent,
+        kept: &Solutions,
+        undecided: &mut Vec<Offence>,
+    ) -> Lowered<Truth> {
+        self.site =
+            if matches!(consequent, Consequent::Comparison(_)) { Site::Bound } else { Site::Rule };
+        let literals = consequent_literals(consequent);
+        let mut truth = self.truth(&literals, &kept.inner)?;
+        let Consequent::Exists { atoms, tests } = consequent else { return Ok(truth) };
+        if !truth.can_doubt {
+            return Ok(truth);
+        }
+        // Every test is tried on every extension, and one undefined term outweighs any witness.
+        let key = kept.inner.shared(&literals, None);
+        let narrowed = self.narrowed(&kept.inner, &key)?;
+        let extended = self.solutions(&literals[..atoms.len()], &narrowed)?;
+        let (mut body, why) = (extended.sure(), self.fresh());
+        let tests =
+            tests.iter().map(|test| Ok(self.literal(test, &extended.inner, &mut body)?.defined()));
+        let tests = Expr::InOrder(tests.collect::<Lowered<_>>()?);
+        body.extend([Literal::Let(why, tests), is_undefined(why)]);
+        let variables: Vec<Var> = kept.inner.bound.union(&extended.inner.bound).copied().collect();
+        let faulty = project(self.engine(), &variables, with(&kept.sure(), body.clone()))?;
+        undecided.push(bindings(
+            faulty,
+            [fact_rows(kept), fact_rows(&extended)].concat(),
+            variables,
+        ));
+        let first =
+            self.keyed(Fold::Count, &key, vec![(body, why.into())], Value::TRUE, &mut truth.needs)?;
+        truth.expr = Expr::InOrder(vec![first.into(), truth.expr]);
+        Ok(truth)
+    }
+
+    /// Makes a truth undefined while one of these lines applies.
+    fn obstruct(&mut self, truth: &mut Truth, obstacles: &[Line]) {
+        let mut rels = Vec::new();
+        Line::collect_rels(obstacles, &mut rels);
+        let is_always =
+            obstacles.iter().any(|line| matches!(line, Line::Unchecked(When::Always, _)));
+        if rels.is_empty() && !is_always {
+            return;
+        }
+        let mut blocked = vec![Value::from(is_always).into()];
+        for rel in rels {
+            let (any, exists) = (vec![Arg::Any; self.engine().arity(rel)], self.fresh());
+            truth.needs.push(Literal::Exists(Atom::new(rel, any), exists));
+            blocked.push(exists.into());
+        }
+        truth.expr = Expr::Any(blocked).choose(Value::from(Undefined::Unknown), truth.expr.clone());
+        truth.can_doubt = true;
+    }
+}

@@ -1,0 +1,254 @@
+//! The families that judge the members of an object type or of a role.
+
+use std::sync::Arc;
+
+use gnd_engine::{
+    Arg, Atom, Comparator, Expr, Fold, Literal, Order, Rel, Rule, Value, Values, Var,
+};
+use gnd_model::{
+    Allowed, Bound, FactTypeId, ObjectTypeId, Partition, Primitive, RangeEnd, RoleRef, Scope,
+};
+
+use super::check::Draft;
+use super::{Extent, Listing, Lowered, Offence, Site, Source, atom, order, split};
+use crate::report::Reason;
+use crate::scalars::intern;
+use crate::world::{Line, When};
+
+const MEMBER: Var = Var(0);
+
+/// Whether variable 0 is an allowed value. `of` and `given` are the primitives of the range and of
+/// the value.
+pub(super) fn is_allowed(
+    allowed: &Allowed,
+    of: Option<Primitive>,
+    given: Option<Primitive>,
+    values: &mut Values,
+) -> Expr {
+    let ranges = match allowed {
+        Allowed::Values(list) => {
+            return Expr::from(MEMBER).among(list.iter().map(|it| intern(values, it)).collect());
+        }
+        Allowed::Ranges(ranges) => ranges,
+    };
+    let order = order(Site::Bound, of, given);
+    let mut meets = |end: &Option<RangeEnd>, [strict, inclusive]: [Comparator; 2]| {
+        let end = end.as_ref()?;
+        let comparator = if end.inclusive { inclusive } else { strict };
+        Some(match end.value {
+            gnd_syntax::Scalar::Float(far) if far.is_infinite() => {
+                // Any number is on the same side of an infinite end.
+                let holds = (far < 0.0) == (strict == Comparator::Greater);
+                let same = if holds { Comparator::LessOrEqual } else { Comparator::Less };
+                Expr::from(MEMBER).compare(same, Order::Numeric, MEMBER)
+            }
+            _ => Expr::from(MEMBER).compare(comparator, order, intern(values, &end.value)),
+        })
+    };
+    let each = ranges.iter().map(|range| {
+        let min = meets(&range.min, [Comparator::Greater, Comparator::GreaterOrEqual]);
+        let max = meets(&range.max, [Comparator::Less, Comparator::LessOrEqual]);
+        Expr::All(min.into_iter().chain(max).collect())
+    });
+    Expr::Any(each.collect())
+}
+
+/// The values that a constraint judges.
+struct Members {
+    rel: Rel,
+    rosters: Vec<Rel>,
+    roles: Arc<[RoleRef]>,
+    sources: Arc<[Source]>,
+}
+
+impl From<&Extent> for Members {
+    fn from(it: &Extent) -> Self {
+        Self {
+            rel: it.rel,
+            rosters: it.rosters.clone(),
+            roles: it.roles.clone(),
+            sources: it.sources.clone(),
+        }
+    }
+}
+
+impl Members {
+    fn offence(&self, rel: Rel, listing: Listing) -> Offence {
+        Offence { rel, listing, columns: vec![self.roles.clone()], sources: self.sources.clone() }
+    }
+}
+
+impl Draft<'_, '_> {
+    fn role_values(&mut self, at: RoleRef) -> Lowered<Rel> {
+        let rule = self.run.role_source(at, self.view).rule();
+        self.engine().derive(1, vec![rule])
+    }
+
+    fn doubt_extent(&mut self, extent: &Extent) {
+        self.line(Line::opaque(extent.opaque.clone()));
+        self.check.lines.extend(extent.unavailable.iter().chain(&extent.foreign).cloned());
+    }
+
+    /// Opens an object-scoped form, whose subjects have a role of exactly one of these types.
+    fn open_on_types(&mut self, named: &[ObjectTypeId]) {
+        let roles = named.iter().flat_map(|it| &self.run.world.roles_of[it.index()]);
+        let mut subjects: Vec<FactTypeId> = roles.map(|at| at.fact_type).collect();
+        subjects.sort();
+        subjects.dedup();
+        let subjects = self.constraint.host.map_or(subjects, |host| vec![host]);
+        let shown = self.check.shown.len();
+        self.open(subjects.clone(), &self.all_roles(&subjects));
+        self.check.shown.truncate(shown);
+        self.doubt_uncertain_subjects();
+    }
+
+    fn members(&mut self, scope: Scope) -> Lowered<Members> {
+        match scope {
+            Scope::Role(at) => {
+                self.open_on(&[at]);
+                let sources = [self.run.role_source(at, self.view)].into();
+                Ok(Members {
+                    rel: self.role_values(at)?,
+                    rosters: Vec::new(),
+                    roles: [at].into(),
+                    sources,
+                })
+            }
+            Scope::Object(of) => {
+                self.open_on_types(&[of]);
+                let extent = self.extent(of)?;
+                self.doubt_extent(&extent);
+                Ok(Members::from(&*extent))
+            }
+        }
+    }
+
+    pub(super) fn value(
+        &mut self,
+        scope: Scope,
+        of: ObjectTypeId,
+        allowed: &Allowed,
+    ) -> Lowered<()> {
+        let (members, domain) = (self.members(scope)?, self.run.domain);
+        self.check.reads.extend(members.sources.iter().map(|source| source.atoms[0].1.rel));
+        self.check.reads.extend(&members.rosters);
+        let given =
+            if let Scope::Role(at) = scope { domain[at].primitive } else { domain[of].primitive };
+        let (test, truth) =
+            (is_allowed(allowed, domain[of].primitive, given, self.engine().values_mut()), Var(1));
+        let unmet = Literal::Test(Expr::from(truth).is_not(Value::TRUE));
+        let body = vec![atom(members.rel, &[MEMBER]), Literal::Let(truth, test), unmet];
+        let judged = self.engine().derive(2, vec![Rule::new([MEMBER, truth], body)])?;
+        let (failed, doubts) = split(self.engine(), judged)?;
+        self.line(Line::Unchecked(When::Any(vec![doubts]), Reason::BoundTypeMismatch));
+        self.offend(members.offence(failed, Listing::Occurrences(members.rosters.clone())));
+        if matches!(scope, Scope::Object(_)) {
+            self.line(Line::Vacuous(When::None(vec![members.rel])));
+        }
+        Ok(())
+    }
+
+    pub(super) fn cardinality(&mut self, scope: Scope, bound: Bound) -> Lowered<()> {
+        let members = self.members(scope)?;
+        let engine = self.engine();
+        let counted = engine.fold(
+            Fold::Count,
+            0,
+            vec![Rule::new([Value::TRUE], vec![atom(members.rel, &[MEMBER])])],
+        )?;
+        let mut number = |end: u64| engine.values_mut().integer(end.try_into().unwrap_or(i64::MAX));
+        let count = Expr::from(Var(0));
+        let below =
+            count.clone().compare(Comparator::Less, Order::Numeric, number(bound.min.unwrap_or(0)));
+        let above = count.compare(
+            Comparator::Greater,
+            Order::Numeric,
+            number(bound.max.unwrap_or(u64::MAX)),
+        );
+        let lookup = Literal::Lookup(Atom::new(counted, [Arg::Any]), Var(0), number(0));
+        let rule = Rule::new([Var(0)], vec![lookup, Literal::Test(Expr::Any(vec![below, above]))]);
+        let rel = engine.derive(1, vec![rule])?;
+        self.check.reads.push(members.rel);
+        (self.check.marks, self.check.is_about_values) = (vec![members.rel], true);
+        self.offend(members.offence(rel, Listing::Counted(members.rel)));
+        self.line(Line::Vacuous(When::None(vec![members.rel])));
+        Ok(())
+    }
+
+    pub(super) fn mandatory(&mut self, roles: &[RoleRef]) -> Lowered<()> {
+        let Some(&first) = roles.first() else { return Ok(()) };
+        self.open(roles.iter().map(|at| at.fact_type), roles);
+        self.doubt_uncertain_subjects();
+        let extent = self.extent(self.run.domain[first].object_type)?;
+        if !roles.iter().all(|at| self.run.is_covered(at.fact_type, self.view)) {
+            self.line(Line::opaque(extent.opaque.clone()));
+            self.line(Line::Vacuous(When::Always));
+            return Ok(());
+        }
+        let empty = Line::Vacuous(When::None(self.subject_rows()));
+        self.check.lines.extend((!self.run.domain.is_compact()).then(|| empty.clone()));
+        self.doubt_extent(&extent);
+        let lacking = self.in_none(extent.rel, roles, &[])?;
+        self.check.is_about_values = true;
+        self.offend(Members::from(&*extent).offence(lacking, Listing::Value));
+        self.line(empty);
+        Ok(())
+    }
+
+    /// Members in several of the sets, then members in none.
+    fn one_each(
+        &mut self,
+        extent: &Extent,
+        sets: &[Rel],
+        [exclusive, exhaustive]: [bool; 2],
+    ) -> Lowered<()> {
+        let members = Members::from(extent);
+        self.check.is_about_values = true;
+        // An offence that is not asked for stays empty, so that each keeps its place.
+        let several = self.in_several_sets(if exclusive { sets } else { &sets[..1] })?;
+        let body = vec![
+            Literal::Atom(Atom::new(several, [MEMBER.into(), Arg::Any])),
+            atom(extent.rel, &[MEMBER]),
+        ];
+        let several = super::project(self.engine(), &[MEMBER], body)?;
+        self.offend(members.offence(several, Listing::Tuple));
+        if exhaustive {
+            let none = self.in_none(extent.rel, &[], sets)?;
+            self.offend(members.offence(none, Listing::Tuple));
+        }
+        Ok(())
+    }
+
+    pub(super) fn exclusive_roles(&mut self, roles: &[RoleRef]) -> Lowered<()> {
+        let Some(&first) = roles.first() else { return Ok(()) };
+        self.open_on(roles);
+        // In version 6 an empty table excuses no member, as with `mandatory`.
+        let empty = self.check.lines.pop_if(|_| self.run.domain.is_compact());
+        let extent = self.extent(self.run.domain[first].object_type)?;
+        self.doubt_extent(&extent);
+        let sets = roles.iter().map(|&at| self.role_values(at)).collect::<Lowered<Vec<_>>>()?;
+        self.one_each(&extent, &sets, [true, true])?;
+        self.check.lines.extend(empty);
+        Ok(())
+    }
+
+    pub(super) fn partition(&mut self, partition: &Partition) -> Lowered<()> {
+        self.open_on_types(&[&[partition.supertype][..], &partition.subtypes].concat());
+        let (extent, mut sets) = (self.extent(partition.supertype)?, Vec::new());
+        self.doubt_extent(&extent);
+        for &subtype in &partition.subtypes {
+            let members = self.extent(subtype)?;
+            self.doubt_extent(&members);
+            if self.run.domain[subtype].defined_in_prose {
+                self.line(Line::Unchecked(
+                    When::None(vec![members.rel]),
+                    Reason::SubtypeDerivationOnly,
+                ));
+            }
+            sets.push(members.rel);
+        }
+        self.one_each(&extent, &sets, [partition.exclusive, partition.exhaustive])?;
+        self.line(Line::Vacuous(When::None(vec![extent.rel])));
+        Ok(())
+    }
+}
