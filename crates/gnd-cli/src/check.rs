@@ -1,0 +1,164 @@
+//! `gnd check`: a snapshot, a folder of snapshots, or a walk.
+
+use std::path::{Path, PathBuf};
+
+use clap::{ArgGroup, Args, ValueEnum};
+use gnd::report::Command;
+use gnd::{Given, Options, Report};
+
+use crate::convert::save_document;
+use crate::exit::{Stop, catch};
+use crate::flags::RunFlags;
+use crate::output::Out;
+use crate::progress::Progress;
+use crate::render::{self, Format};
+
+const USAGE: &str = "\
+gnd check [OPTIONS] <MODEL> <POPULATION>
+       gnd check [OPTIONS] <MODEL> --pre <PRE> --steps <STEPS> [--post <POST>]
+       gnd check [OPTIONS] <MODEL> --populations <DIR> --format json";
+
+const EXAMPLE: &str = "\
+Example:
+  gnd check model.orm.yaml --pre state.pop.yaml --steps plan-draft-1.steps.json";
+
+const NOT_A_WALK: [&str; 2] = ["population", "populations"];
+
+/// Check a snapshot, a plan, or a claimed state after a plan, against a model
+#[derive(Args)]
+#[command(override_usage = USAGE, after_help = EXAMPLE)]
+#[command(group(ArgGroup::new("facts").required(true).args(["population", "populations", "pre"])))]
+pub(crate) struct Check {
+    /// The model, in YAML or JSON
+    model: PathBuf,
+
+    /// The facts: a population file, `-` for stdin, a folder of CSV files or a database
+    population: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+
+    /// Report only findings, so that the report's size follows theirs
+    #[arg(long)]
+    summary: bool,
+
+    /// Give each verdict the id and the remedy of its constraint
+    #[arg(long)]
+    rule_ids: bool,
+
+    /// Exit 0, not 2, when a constraint has no facts to judge
+    #[arg(long)]
+    allow_vacuous: bool,
+
+    /// Check each .json, .yaml and .yml file under DIR on its own
+    #[arg(long, value_name = "DIR", help_heading = "Snapshots")]
+    populations: Option<PathBuf>,
+
+    /// Say which rows can be kept and which are blocked
+    #[arg(long, help_heading = "Snapshots")]
+    #[arg(conflicts_with_all = ["populations", "pre", "compiled_operations"])]
+    admission: bool,
+
+    /// Also check the standing obligations that preconditions imply
+    #[arg(long, conflicts_with = "pre", help_heading = "Snapshots")]
+    compiled_operations: bool,
+
+    /// The state before the steps
+    #[arg(long, requires = "steps", help_heading = "Plans")]
+    pre: Option<PathBuf>,
+
+    /// The steps file
+    #[arg(long, conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
+    steps: Option<PathBuf>,
+
+    /// A claimed state after the steps, to compare with the computed one
+    #[arg(long, conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
+    post: Option<PathBuf>,
+
+    /// Which fact types of POST to compare [default: touched; all for a version-6 model]
+    #[arg(long, conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
+    frame: Option<Frame>,
+
+    /// A condition that the final state must meet, such as 'paid(41, _)'; may repeat
+    #[arg(long, value_name = "LITERALS", conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
+    goal: Vec<String>,
+
+    /// Write the computed final state to FILE, unredacted, whatever the verdict
+    #[arg(long, value_name = "FILE", conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
+    post_out: Option<PathBuf>,
+
+    #[command(flatten, next_help_heading = None::<&str>)]
+    flags: RunFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Frame {
+    Touched,
+    All,
+}
+
+fn is_dash(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+impl Check {
+    pub(crate) fn run(self) -> Result<u8, Stop> {
+        self.refuse_misuse()?;
+        let mut options = self.options();
+        let progress = Progress::attach(&mut options);
+        let model = Given::Path(self.model.clone());
+        let report = match (self.population, self.pre.zip(self.steps), self.populations) {
+            (Some(population), ..) => {
+                catch(|| gnd::check(model, Given::Path(population), &options))
+            }
+            (_, Some((pre, steps)), _) => {
+                let post = self.post.map(Given::Path);
+                catch(|| gnd::walk(model, Given::Path(pre), Given::Path(steps), post, &options))
+            }
+            (.., Some(folder)) => return batch(&self.model, &folder, &options, progress),
+            (None, None, None) => return Err(Stop::Usage("give the facts to check".into())),
+        };
+        drop(progress);
+        let report = report.unwrap_or_else(|panic| Report::refused(Command::Check, panic.into()));
+        if let (Some(path), Some(state)) = (&self.post_out, &report.final_state) {
+            save_document(path, state)?;
+        }
+        render::print(report, self.format, &options)
+    }
+
+    fn refuse_misuse(&self) -> Result<(), Stop> {
+        let facts = [&self.population, &self.pre, &self.steps, &self.post];
+        let inputs = facts.into_iter().flatten().chain([&self.model]);
+        let misuse = if inputs.filter(|path| is_dash(path)).count() > 1 {
+            "only one input can be `-`, which is stdin"
+        } else if self.post_out.as_deref().is_some_and(is_dash) {
+            "--post-out needs a file, since the report goes to stdout"
+        } else if self.populations.is_some() && self.format != Format::Json {
+            "--populations needs --format json"
+        } else {
+            return Ok(());
+        };
+        Err(Stop::Usage(misuse.into()))
+    }
+
+    fn options(&self) -> Options {
+        let mut options = self.flags.options();
+        options.admission = self.admission;
+        options.compiled_operations = self.compiled_operations;
+        options.rule_ids = self.rule_ids;
+        options.allow_vacuous = self.allow_vacuous;
+        options.summary = self.summary;
+        options.frame_all = self.frame == Some(Frame::All);
+        options.goals.clone_from(&self.goal);
+        options.keep_final_state = self.post_out.is_some();
+        options
+    }
+}
+
+fn batch(model: &Path, folder: &Path, options: &Options, progress: Progress) -> Result<u8, Stop> {
+    let report = gnd::check_batch(model, folder, options)?;
+    drop(progress);
+    let mut out = Out::stdout();
+    out.json(&report);
+    out.finish().map(|()| report.summary.aggregate_exit)
+}

@@ -1,0 +1,96 @@
+//! `gnd convert`, and the writing of population files.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use gnd::report::Document;
+use gnd::{Model, Population};
+use serde::Serialize;
+
+use crate::exit::Stop;
+use crate::flags::RunFlags;
+use crate::output::Out;
+use crate::text;
+
+/// Print the facts of CSV files or of a database as a population file, unredacted
+#[derive(Args)]
+#[command(after_help = "Example:\n  gnd convert model.orm.yaml tables/ > state.pop.json")]
+pub(crate) struct Convert {
+    /// The model, in YAML or JSON
+    model: PathBuf,
+
+    /// A folder of CSV or TSV files, a SQLite file, a PostgreSQL URL or a population file
+    source: PathBuf,
+
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl Convert {
+    pub(crate) fn run(self) -> Result<u8, Stop> {
+        let options = self.flags.options();
+        let model = match Model::load(&self.model) {
+            Ok(model) => model,
+            Err(refusal) => return text::refuse(refusal, None, &options),
+        };
+        let population = match Population::load(&model, &self.source, &options) {
+            Ok(population) => population,
+            Err(refusal) => return text::refuse(refusal, Some(&model), &options),
+        };
+        text::warn(population.warnings(), &model, &options)?;
+        let mut out = Out::stdout();
+        out.document(&population.document());
+        out.finish().map(|()| 0)
+    }
+}
+
+fn json(out: &mut impl Write, before: &str, value: &impl Serialize) -> io::Result<()> {
+    out.write_all(before.as_bytes())?;
+    Ok(serde_json::to_writer(out, value)?)
+}
+
+/// JSON with a row on each line, so that a later report's line numbers and a diff mean something.
+pub(crate) fn write_document(out: &mut impl Write, document: &Document) -> io::Result<()> {
+    out.write_all(b"{\n")?;
+    if let Some(version) = document.format_version {
+        writeln!(out, "  \"format_version\": {version},")?;
+    }
+    json(out, "  \"population\": ", &document.population)?;
+    if !document.instances.is_empty() {
+        json(out, ",\n  \"instances\": ", &document.instances)?;
+    }
+    out.write_all(b",\n  \"facts\": {")?;
+    for (at, (fact_type, rows)) in document.facts.iter().enumerate() {
+        json(out, if at == 0 { "\n    " } else { ",\n    " }, &fact_type)?;
+        out.write_all(b": [")?;
+        for (at, row) in rows.iter().enumerate() {
+            json(out, if at == 0 { "\n      " } else { ",\n      " }, row)?;
+        }
+        out.write_all(if rows.is_empty() { b"]" } else { b"\n    ]" })?;
+    }
+    out.write_all(b"\n  }\n}\n")
+}
+
+pub(crate) fn save_document(path: &Path, document: &Document) -> Result<(), Stop> {
+    save(path, document).map_err(|error| Stop::cannot_write(path, &error))
+}
+
+/// An existing file is replaced in one move, so that a failure leaves it whole.
+fn save(path: &Path, document: &Document) -> io::Result<()> {
+    let write = |file: &File| {
+        let mut writer = BufWriter::with_capacity(1 << 16, file);
+        write_document(&mut writer, document)?;
+        writer.flush()
+    };
+    let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {
+        return write(&File::create(path)?);
+    };
+    let path = fs::canonicalize(path)?;
+    let new = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    write(new.as_file())?;
+    new.as_file().set_permissions(old.permissions())?;
+    new.persist(&path)?;
+    Ok(())
+}

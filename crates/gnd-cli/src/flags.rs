@@ -1,0 +1,93 @@
+//! The flags shared by every command that reads facts.
+
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use gnd::Options;
+
+#[derive(Args, Clone, Debug, Default)]
+pub(crate) struct RunFlags {
+    /// Show the values that the model marks `redact`
+    #[arg(long)]
+    unredacted: bool,
+
+    /// List at most N offending facts for each verdict, and N issues [default: 1000 and 200]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_findings: Option<usize>,
+
+    /// Hold at most N rows, derived ones included [default: 100000000]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_rows: Option<usize>,
+
+    /// Refuse an input file larger than N bytes [default: 1 GiB]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_input_bytes: Option<u64>,
+
+    /// Stop evaluating after this long; what is left is unchecked
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, help_heading = "Limits")]
+    timeout: Option<Duration>,
+
+    /// Use N threads; the output is the same for any N [default: all cores]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
+
+    /// How to read a date such as 03/04/2031, where its column does not settle it
+    #[arg(long, value_name = "ORDER", help_heading = "Tables")]
+    date_order: Option<DateOrder>,
+
+    /// How to read a number such as 1,234, where its column does not settle it
+    #[arg(long, value_name = "MARK", help_heading = "Tables")]
+    decimal_mark: Option<DecimalMark>,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum DateOrder {
+    #[value(alias = "dmy")]
+    DayFirst,
+    #[value(alias = "mdy")]
+    MonthFirst,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum DecimalMark {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+fn seconds(text: &str) -> Result<Duration, &'static str> {
+    // Far longer than any run, and short enough to add to a clock.
+    const MOST: f64 = 1e9;
+    match text.parse::<f64>() {
+        Ok(seconds) if seconds >= 0.0 => Ok(Duration::from_secs_f64(seconds.abs().min(MOST))),
+        _ => Err("expected a number of seconds, such as 5 or 0.5"),
+    }
+}
+
+impl RunFlags {
+    /// Also sizes the thread pool if `--jobs` is given. Otherwise it starts on first use.
+    pub(crate) fn options(&self) -> Options {
+        if let Some(jobs) = self.jobs {
+            // This fails only if the pool is running already.
+            let _ = rayon::ThreadPoolBuilder::new().num_threads(jobs.into()).build_global();
+        }
+        let mut options = Options::default();
+        let limits = &mut options.limits;
+        limits.max_findings = self.max_findings;
+        limits.max_rows = self.max_rows.unwrap_or(limits.max_rows);
+        limits.max_input_bytes = self.max_input_bytes.unwrap_or(limits.max_input_bytes);
+        limits.timeout = self.timeout;
+        options.unredacted = self.unredacted;
+        options.date_order = self.date_order.map(|order| match order {
+            DateOrder::DayFirst => gnd::DateOrder::DayFirst,
+            DateOrder::MonthFirst => gnd::DateOrder::MonthFirst,
+        });
+        options.decimal_mark = self.decimal_mark.map(|mark| match mark {
+            DecimalMark::Point => gnd::DecimalMark::Point,
+            DecimalMark::Comma => gnd::DecimalMark::Comma,
+        });
+        options
+    }
+}

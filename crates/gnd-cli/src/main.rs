@@ -1,0 +1,89 @@
+//! The `gnd` command: arguments and rendering. All checking is the library's.
+
+mod check;
+mod convert;
+mod example;
+mod exit;
+mod flags;
+mod output;
+mod progress;
+mod render;
+mod text;
+mod validate;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::exit::Stop;
+use crate::output::{Out, Safe};
+
+const AFTER_HELP: &str = "\
+Example:
+  gnd example approvals && cd approvals
+  gnd check model.orm.yaml --pre state.pop.yaml --steps plan-draft-1.steps.json
+
+Exit codes:
+  0 accepted   1 violated   2 a constraint had nothing to judge   3 bad input   4 undecided
+  64 usage     66 missing   70 internal error                     74 input/output";
+
+/// A deterministic check between an AI agent and real side effects
+#[derive(Parser)]
+#[command(name = "gnd", bin_name = "gnd", version, after_help = AFTER_HELP)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Validate(validate::Validate),
+    Check(check::Check),
+    Convert(convert::Convert),
+    Example(example::Example),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(gnd completions bash)")]
+    Completions {
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self) -> Result<u8, Stop> {
+        match self {
+            Self::Validate(command) => command.run(),
+            Self::Check(command) => command.run(),
+            Self::Convert(command) => command.run(),
+            Self::Example(command) => command.run(),
+            Self::Completions { shell } => completions(shell),
+        }
+    }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<u8, Stop> {
+    let mut out = Out::stdout();
+    clap_complete::generate(shell, &mut Cli::command(), "gnd", &mut out);
+    out.finish().map(|()| 0)
+}
+
+fn main() -> ExitCode {
+    // An agent's host lets a call through on any exit code but 2, so a hook must fail with 2.
+    let is_hook = std::env::args_os().nth(1).is_some_and(|word| word == "hook");
+    let failure = |code| ExitCode::from(if is_hook { 2 } else { code });
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(message) => {
+            let _ = message.print();
+            return if message.use_stderr() { failure(exit::USAGE) } else { ExitCode::SUCCESS };
+        }
+    };
+    let result = exit::catch(|| cli.command.run());
+    match result.unwrap_or_else(|panic| Err(Stop::Internal(panic.message))) {
+        Ok(code) => ExitCode::from(code),
+        Err(stop) => {
+            let _ = writeln!(std::io::stderr(), "error: {}", Safe(&stop));
+            failure(stop.exit_code())
+        }
+    }
+}
