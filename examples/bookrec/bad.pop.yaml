@@ -1,0 +1,18 @@
+facts:
+  catalog:
+    - {book: Emma, genre: romance}
+    - {book: Persuasion, genre: romance}
+    - {book: Jane Eyre, genre: romance}
+    - {book: Kidnapped, genre: adventure}
+    - {book: Treasure Island, genre: adventure}
+    - {book: Moonfleet, genre: adventure}
+  has_read:
+    - {reader: ana, book: Emma}
+    - {reader: ana, book: Persuasion}
+    - {reader: ana, book: Kidnapped}
+    - {reader: ben, book: Kidnapped}
+    - {reader: ben, book: Moonfleet}
+  recommended:
+    - {reader: ana, book: Jane Eyre}
+    - {reader: ana, book: Moonfleet}  # she has read one adventure only
+    - {reader: ben, book: Kidnapped}  # he has read it

@@ -1,0 +1,4 @@
+facts:
+  dispatch:
+    - {shipment: S-1, warehouse: Leeds, destination: Basel, start: 2027-03-01, due: 2027-03-04}
+    - {shipment: S-2, warehouse: Ghent, destination: Rotterdam, start: 2027-03-01, due: 2027-03-10}
