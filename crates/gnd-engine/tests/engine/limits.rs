@@ -1,0 +1,66 @@
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use gnd_engine::{Atom, Budget, Engine, Halt, Literal, Rel, Rule, Value, Values, Var};
+
+fn numbers(engine: &mut Engine, count: i64) -> Rel {
+    engine.input(1, (0..count).filter_map(Value::small).collect())
+}
+
+fn cross_product(budget: Budget) -> (Result<Rel, Halt>, usize) {
+    let mut engine = Engine::new(Values::default(), budget);
+    let all = numbers(&mut engine, 1000);
+    let vars = [Var(0), Var(1), Var(2)];
+    let body = vars.map(|var| Literal::Atom(Atom::new(all, [var])));
+    (engine.derive(3, vec![Rule::new(vars, body.into())]), engine.size().0)
+}
+
+#[test]
+fn a_cross_product_stops_at_each_limit_and_frees_its_rows() {
+    let interrupt = Some(Arc::new(AtomicBool::new(true)));
+    let deadline = Some(std::time::Instant::now());
+    assert_eq!(
+        cross_product(Budget { max_rows: 5000, ..Budget::default() }),
+        (Err(Halt::Rows), 1000)
+    );
+    assert_eq!(
+        cross_product(Budget { deadline, ..Budget::default() }),
+        (Err(Halt::Deadline), 1000)
+    );
+    assert_eq!(
+        cross_product(Budget { interrupt, ..Budget::default() }),
+        (Err(Halt::Interrupted), 1000)
+    );
+}
+
+#[test]
+fn a_long_cycle_needs_no_deep_stack() {
+    let mut engine = Engine::default();
+    let ring = (0..200_000).flat_map(|node| [node, (node + 1) % 200_000]).filter_map(Value::small);
+    let edges = engine.input(2, ring.collect());
+    let cyclic = engine.cycles(edges).unwrap();
+    assert_eq!(engine.len(cyclic), 200_000);
+    engine.remove(edges, 7);
+    engine.propagate().unwrap();
+    assert_eq!(engine.len(cyclic), 0);
+}
+
+#[test]
+fn changes_that_are_taken_back_leave_no_memory_behind() {
+    let mut engine = Engine::default();
+    let all = numbers(&mut engine, 10);
+    engine
+        .derive(1, vec![Rule::new([Var(0)], vec![Literal::Atom(Atom::new(all, [Var(0)]))])])
+        .unwrap();
+    let sizes = [0, 1].map(|round| {
+        for call in 0..1000 {
+            let checkpoint = engine.checkpoint();
+            let value = engine.values_mut().text(&format!("{round}-{call}"));
+            engine.insert(all, &[value]);
+            engine.propagate().unwrap();
+            engine.rollback(checkpoint);
+        }
+        engine.size()
+    });
+    assert_eq!(sizes[0], sizes[1]);
+}
