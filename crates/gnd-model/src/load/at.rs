@@ -135,8 +135,12 @@ impl<'a> Piece<'a> {
     fn span(self) -> Option<Span> {
         let (whole, text) = (self.at.node.span.range(), self.at.node.as_text()?);
         let written = self.at.source.text().get(whole.clone())?;
-        if written == text && self.start < self.end {
-            return Some(Span::new(whole.start + self.start, whole.start + self.end));
+        // Usually the file has the value as it is, bare or in quotes.
+        if let Some(quotes @ (0 | 2)) = written.len().checked_sub(text.len()) {
+            let (start, end) = (self.start + quotes / 2, self.end + quotes / 2);
+            if start < end && written.get(start..end) == Some(self.text()) {
+                return Some(Span::new(whole.start + start, whole.start + end));
+            }
         }
         let units = visible_units(written);
         let visible = |text: &str| text.chars().filter(|it| !it.is_whitespace()).count();

@@ -14,6 +14,10 @@ use crate::{
     RoleRef, Scope, Term, VarId, Variable,
 };
 
+/// How many constants of one list are held against allowed values. Placing each may cost a pass
+/// over the text.
+const MAX_SOUGHT: usize = 64;
+
 /// Where the text stands, which decides the ids of its issues.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Site {
@@ -307,10 +311,12 @@ impl<'c, 'a> Lowering<'c, 'a> {
             }
             Statement::Member { term, among, negated } => {
                 let mut tested = self.term(term, path)?;
-                let among = among.iter().map(|item| {
+                let among = among.iter().enumerate().map(|(position, item)| {
                     let mut item = self.term(item, path)?;
                     self.meet(&mut tested, &mut item, "membership-list", path)?;
-                    self.seek_beside(&tested, &item, path);
+                    if position < MAX_SOUGHT {
+                        self.seek_beside(&tested, &item, path);
+                    }
                     Some(item.term)
                 });
                 let among = among.collect::<Option<_>>()?;
