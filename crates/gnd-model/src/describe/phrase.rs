@@ -3,8 +3,8 @@
 use gnd_syntax::{Integer, Scalar};
 
 use crate::{
-    Aggregate, Atom, Domain, FactTypeId, Fold, Function, Literal, ObjectTypeId, Operator,
-    Parameter, Reading, ReadingPart, Relation, Term, VarId, Variable,
+    Aggregate, Atom, Domain, FactTypeId, Fold, Function, Literal, ObjectKind, ObjectTypeId,
+    Operator, Parameter, Reading, ReadingPart, Relation, Term, VarId, Variable,
 };
 
 /// What the variables of a literal are called, and the values of those that have one.
@@ -79,21 +79,29 @@ impl Domain {
         fact_type: FactTypeId,
         mut cell: impl FnMut(usize) -> Option<String>,
     ) -> String {
-        self.fill_roles(fact_type, |role, label, before| match cell(role) {
-            None => format!("any {label}"),
-            Some(value) if before.ends_with(" is ") || value.strip_prefix('$') == Some(label) => {
-                value
+        let host = &self[fact_type];
+        // A written reading introduces its own values, except that a bare identifier needs its type.
+        let needs_label = |role: usize| {
+            if host.reading.is_generated {
+                host.key != Some(role) || role + 1 < host.roles.len()
+            } else {
+                !self.is_compact() && self[host.roles[role].object_type].kind == ObjectKind::Entity
             }
-            Some(value) => format!("{label} {value}"),
+        };
+        self.fill_roles(fact_type, |role, label, was_dropped| match cell(role) {
+            None => format!("any {label}"),
+            Some(value) if value.strip_prefix('$') == Some(label) => value,
+            Some(value) if was_dropped || needs_label(role) => format!("{label} {value}"),
+            Some(value) => value,
         })
     }
 
-    /// Fills a reading from each role's position, its label and the sentence so far. The filling
-    /// names the role, so a label that the reading has just before the gap is dropped.
+    /// Fills a reading from each role's position and label. The filling names the role, so a label
+    /// that the reading has just before the gap is dropped; the third argument says if one was.
     pub(super) fn fill_roles(
         &self,
         fact_type: FactTypeId,
-        mut fill: impl FnMut(usize, &str, &str) -> String,
+        mut fill: impl FnMut(usize, &str, bool) -> String,
     ) -> String {
         let (mut sentence, mut filled) = (String::new(), 0);
         for part in &self[fact_type].reading.parts {
@@ -106,13 +114,14 @@ impl Domain {
                         .len()
                         .checked_sub(label.len())
                         .and_then(|at| text.split_at_checked(at));
+                    let length = sentence.len();
                     if let Some((before, last)) = split
                         && last.eq_ignore_ascii_case(&label)
                         && (before.is_empty() || before.ends_with(' '))
                     {
                         sentence.truncate(filled + before.len());
                     }
-                    sentence += &fill(*role, &label, &sentence);
+                    sentence += &fill(*role, &label, sentence.len() < length);
                     filled = sentence.len();
                 }
             }

@@ -67,6 +67,8 @@ pub struct Role {
 #[derive(Debug)]
 pub struct Reading {
     pub parts: Vec<ReadingPart>,
+    /// Whether it was made from the id, because the model gives none.
+    pub is_generated: bool,
 }
 
 #[derive(Debug)]

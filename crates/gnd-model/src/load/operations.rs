@@ -43,7 +43,9 @@ fn declared(cx: Context, member: Member, path: Path) -> Operation {
         Some(written) => {
             reading::of_operation(cx, written, &parameters, format_args!("{path}.reading"))
         }
-        None => Reading { parts: vec![ReadingPart::Text(id.replace('_', " "))] },
+        None => {
+            Reading { parts: vec![ReadingPart::Text(id.replace('_', " "))], is_generated: true }
+        }
     };
     Operation {
         id: id.into(),

@@ -51,7 +51,7 @@ fn assemble<'a>(reading: At, gaps: impl IntoIterator<Item = (Piece<'a>, usize)>)
     }
     parts.push(ReadingPart::Text(text[done..].into()));
     parts.retain(|part| !matches!(part, ReadingPart::Text(text) if text.is_empty()));
-    Reading { parts }
+    Reading { parts, is_generated: false }
 }
 
 /// A long-form reading: the placeholders name the roles' types, in order.
@@ -179,5 +179,5 @@ pub(super) fn from_id(id: &str, roles: usize, key: Option<usize>) -> Reading {
             parts.extend(gaps(key..roles));
         }
     }
-    Reading { parts }
+    Reading { parts, is_generated: true }
 }

@@ -28,7 +28,7 @@ fn a_literal_reads_through_its_reading() {
     let names = Names { variables: &query.variables, parameters: &[], value: &value };
     assert_eq!(
         domain.phrase_all(&query.literals, &names),
-        r#"any report is under boss $p, and the status of expense 41 is "paid""#
+        r#"any report is under $p, and the status of expense 41 is "paid""#
     );
 }
 
@@ -37,7 +37,7 @@ fn a_model_reads_as_sentences() {
     let text = load(&office(PAY)).verbalize();
     for line in [
         "- Each money is a number with at most 2 decimal places.",
-        "- above: If manages holds for boss $a and report $b, then report $b is under boss $a.",
+        "- above: If manages holds for boss $a and report $b, then $b is under $a.",
         "- stage_values: Each stage is \"draft\" or \"paid\".",
         "- solvent: Whenever the budget of any person is $left, then $left is at least 0. This is advice, and breaking it only warns.",
         "  - Requires is_open: It is not so that the status of $expense is \"paid\". If not: Pick another.",
