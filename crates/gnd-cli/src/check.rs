@@ -35,6 +35,7 @@ pub(crate) struct Check {
     /// The facts: a population file, `-` for stdin, a folder of CSV files or a database
     population: Option<PathBuf>,
 
+    /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 
@@ -75,7 +76,7 @@ pub(crate) struct Check {
     #[arg(long, conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
     post: Option<PathBuf>,
 
-    /// Which fact types of POST to compare [default: touched; all for a version-6 model]
+    /// Which fact types of POST to compare; version 6 always compares all
     #[arg(long, conflicts_with_all = NOT_A_WALK, help_heading = "Plans")]
     frame: Option<Frame>,
 

@@ -27,6 +27,7 @@ pub(crate) struct Validate {
     #[arg(long, conflicts_with = "trace")]
     identity: bool,
 
+    /// How to print the report
     #[arg(long, value_enum, default_value_t)]
     format: Format,
 

@@ -10,15 +10,14 @@ pub(super) fn print(printer: &mut Printer<'_>, report: &Report, summary: bool) {
     for (heading, modality) in
         [("BLOCKING (alethic)", Modality::Alethic), ("ADVISORY (deontic)", Modality::Deontic)]
     {
-        let verdicts = report.verdicts.iter();
-        let group =
-            verdicts.filter(|each| each.modality == modality && each.verdict != Verdict::Pass);
-        for (at, verdict) in group.enumerate() {
-            if at == 0 {
-                printer.heading(heading);
-            }
-            printer.constraint(verdict);
+        let verdicts = report.verdicts.iter().filter(|each| each.modality == modality);
+        let mut group: Vec<_> = verdicts.filter(|each| each.verdict != Verdict::Pass).collect();
+        // Violations first.
+        group.sort_by_key(|each| each.verdict);
+        if !group.is_empty() {
+            printer.heading(heading);
         }
+        group.into_iter().for_each(|verdict| printer.constraint(verdict));
     }
     if let Some(derivations) = report.derivations.get().filter(|all| !all.is_empty()) {
         printer.heading("DERIVATIONS");
@@ -29,7 +28,8 @@ pub(super) fn print(printer: &mut Printer<'_>, report: &Report, summary: bool) {
         for (fact_type, coverage) in report.coverage.iter() {
             let rows = if coverage.facts == 1 { "row" } else { "rows" };
             let note = if coverage.declared == Declared::Declared { "" } else { ", not covered" };
-            printer.out.line(format_args!("    {fact_type}: {} {rows}{note}", coverage.facts));
+            let count = coverage.facts;
+            printer.out.line(format_args!("    {fact_type}: {count} {rows} supplied{note}"));
         }
     }
     let Counts { pass, fail, warning, unchecked, vacuous } = report.counts;
