@@ -1,0 +1,13 @@
+//! Reading closed documents into types, and writing canonical JSON.
+
+mod de;
+mod document;
+mod fields;
+mod json;
+mod number;
+
+pub(crate) use de::from_node;
+pub(crate) use document::{Document, Fault, Pointer, first_repeat, require, sized};
+pub(crate) use fields::{Count, Digest, Label, Name, Rel, Text, nullable};
+pub(crate) use json::{Atom, Json, canonical, canonical_text};
+pub(crate) use number::{Exact, Unit};

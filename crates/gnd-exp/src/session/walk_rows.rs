@@ -1,0 +1,166 @@
+//! The feedback row of a walk, and the operations that it must and must not use.
+
+use std::collections::BTreeSet;
+
+use gnd::RawCall;
+use gnd::report::{Finding, Modality, Outcome, Report, Row, Snapshot, Transition, Verdict};
+use gnd_model::{Domain, Owner};
+use serde::Serialize;
+
+use super::check_rows::{Constraints, problems};
+use super::rows::{Body, Problem};
+use crate::contract::{RequiredOp, Walk};
+use crate::data::{Atom, Name, Rel, from_node};
+
+#[derive(Clone, Serialize)]
+pub(super) struct WalkRow {
+    band: u8,
+    #[serde(skip)]
+    pub(super) outcome: Outcome,
+    pub(super) steps: Vec<StepRow>,
+    /// About the starting state, the frame and the final state.
+    pub(super) findings: Vec<Broken>,
+    pub(super) issues: Vec<Problem>,
+    /// Left out of feedback whose version has no such key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) unmet_walk_floors: Option<Vec<Unmet>>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct StepRow {
+    pub(super) index: usize,
+    pub(super) operation_id: String,
+    outcome: Outcome,
+    pub(super) bindings: Row,
+    pub(super) findings: Vec<Broken>,
+}
+
+/// A rule that does not simply hold.
+#[derive(Clone, Serialize)]
+pub(super) struct Broken {
+    pub(super) rule: String,
+    kind: &'static str,
+    pub(super) verdict: Verdict,
+    pub(super) message: String,
+    #[serde(skip)]
+    modality: Modality,
+    #[serde(skip)]
+    owner: Owner,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(tag = "kind", content = "operation_id", rename_all = "kebab-case")]
+pub(super) enum Unmet {
+    ForbiddenOpPresent(Name),
+    RequiredOpMissing(Name),
+}
+
+impl WalkRow {
+    pub(super) fn keep_candidate_findings(&mut self) {
+        for findings in
+            self.steps.iter_mut().map(|step| &mut step.findings).chain([&mut self.findings])
+        {
+            findings.retain(|finding| finding.owner == Owner::Candidate);
+        }
+    }
+}
+
+/// Reads the calls as they were written, since a report hides redacted bindings.
+pub(super) fn unmet_floors(walk: Option<&Walk>, calls: &[RawCall]) -> Vec<Unmet> {
+    let Some(walk) = walk else { return Vec::new() };
+    let serves = |call: &RawCall, entry: &RequiredOp| {
+        call.op == *entry.op
+            && entry.bindings_subset.iter().all(|(name, wanted)| {
+                call.arguments
+                    .get(name)
+                    .is_some_and(|node| from_node::<Atom>(node).is_ok_and(|it| it == *wanted))
+            })
+    };
+    let used: BTreeSet<&str> = calls.iter().map(|call| call.op.as_str()).collect();
+    let present = walk.forbidden_ops.iter().filter(|op| used.contains(&***op));
+    let missing =
+        walk.required_ops.iter().filter(|entry| !calls.iter().any(|call| serves(call, entry)));
+    let unmet: BTreeSet<_> = (present.cloned().map(Unmet::ForbiddenOpPresent))
+        .chain(missing.map(|entry| Unmet::RequiredOpMissing(entry.op.clone())))
+        .collect();
+    unmet.into_iter().collect()
+}
+
+pub(super) fn of_walk(report: &Report, domain: &Domain, unmet: Vec<Unmet>, absent: &Rel) -> Body {
+    let constraints = Constraints::of(domain);
+    let transition = report.transition.as_ref();
+    let steps = transition.and_then(|walk| walk.steps.as_ref()).into_iter().flatten().map(|step| {
+        let own = step.verdicts.iter().map(of_finding);
+        let findings: Vec<_> = own.chain(of_state(&step.intermediate, &constraints)).collect();
+        let outcomes =
+            findings.iter().map(|finding| Outcome::of(finding.verdict, finding.modality));
+        StepRow {
+            index: step.index,
+            operation_id: step.operation.clone(),
+            outcome: outcomes.max().unwrap_or(Outcome::Accepted),
+            bindings: step.bindings.clone(),
+            findings,
+        }
+    });
+    Body::Transition(WalkRow {
+        band: report.exit_code,
+        outcome: report.outcome,
+        steps: steps.collect(),
+        findings: transition.map_or(Vec::new(), |walk| outside_steps(walk, &constraints)),
+        issues: problems(report, absent),
+        unmet_walk_floors: Some(if report.outcome == Outcome::Accepted {
+            unmet
+        } else {
+            Vec::new()
+        }),
+    })
+}
+
+fn outside_steps(walk: &Transition, constraints: &Constraints<'_>) -> Vec<Broken> {
+    let findings =
+        [&walk.pre_snapshot_verdicts, &walk.frame_verdicts].into_iter().flatten().flatten();
+    let states = [
+        ("before the first step", &walk.pre_snapshot),
+        ("in the final state", &walk.post_snapshot),
+    ];
+    let states = states.into_iter().flat_map(|(when, state)| {
+        let broken = state.iter().flat_map(|state| of_state(state, constraints));
+        broken
+            .map(move |broken| Broken { message: format!("{when}: {}", broken.message), ..broken })
+    });
+    findings.map(of_finding).chain(states).collect()
+}
+
+fn of_finding(finding: &Finding) -> Broken {
+    Broken {
+        rule: finding.obligation.clone().unwrap_or_else(|| finding.kind.to_string()),
+        kind: finding.kind.as_str(),
+        verdict: finding.verdict,
+        message: finding.message.clone(),
+        modality: finding.modality,
+        owner: Owner::Candidate,
+    }
+}
+
+fn of_state(state: &Snapshot, constraints: &Constraints<'_>) -> Vec<Broken> {
+    let open =
+        state.verdicts.iter().filter(|it| it.verdict != Verdict::Pass).map(|verdict| Broken {
+            rule: (constraints.get(verdict).and_then(|constraint| constraint.id.clone()))
+                .unwrap_or_else(|| verdict.constraint_ref.clone()),
+            kind: "constraint",
+            verdict: verdict.verdict,
+            message: verdict.message.clone(),
+            modality: verdict.modality,
+            owner: constraints.owner(verdict),
+        });
+    let derivations = state.derivations.iter().flatten().filter(|it| it.verdict != Verdict::Pass);
+    let derivations = derivations.map(|verdict| Broken {
+        rule: verdict.derivation_ref.clone(),
+        kind: "derivation",
+        verdict: verdict.verdict,
+        message: verdict.message.clone(),
+        modality: verdict.modality,
+        owner: Owner::Candidate,
+    });
+    open.chain(derivations).collect()
+}
