@@ -4,6 +4,7 @@ mod check;
 mod convert;
 mod example;
 mod exit;
+mod exp;
 mod flags;
 mod output;
 mod progress;
@@ -41,6 +42,8 @@ enum Command {
     Validate(validate::Validate),
     Check(check::Check),
     Convert(convert::Convert),
+    Exp(exp::ExpArgs),
+    Judgments(exp::JudgmentsArgs),
     Example(example::Example),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  source <(gnd completions bash)")]
@@ -55,6 +58,8 @@ impl Command {
             Self::Validate(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Convert(command) => command.run(),
+            Self::Exp(args) => exp::run_exp(args),
+            Self::Judgments(args) => exp::run_judgments(args),
             Self::Example(command) => command.run(),
             Self::Completions { shell } => completions(shell),
         }
