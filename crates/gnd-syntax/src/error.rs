@@ -54,6 +54,8 @@ pub enum Fault {
     DuplicateKey(String),
     #[error("YAML does not allow a tab here; indent with spaces")]
     Tab,
+    #[error("YAML reads a no-break space as text; replace it with a plain space")]
+    NoBreakSpace,
     #[error("the file holds more than one YAML document; keep one")]
     SeveralDocuments,
     #[error("only YAML 1.2 is read; remove the %YAML directive")]

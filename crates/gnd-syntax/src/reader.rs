@@ -37,7 +37,8 @@ impl Format {
     /// For text with no name to go by. What opens with a double-quoted key is held to JSON's rules.
     pub fn of_text(text: &str) -> Self {
         let inside = text.trim_start_matches(|c: char| c.is_whitespace() || c == '{' || c == '[');
-        if inside.starts_with('"') && text.trim_start().starts_with(['{', '[']) {
+        let is_commented = inside.starts_with("//") || inside.starts_with("/*");
+        if is_commented || (inside.starts_with('"') && text.trim_start().starts_with(['{', '['])) {
             Self::Json
         } else {
             Self::Either

@@ -117,10 +117,25 @@ impl<'a> Scan<'a> {
         let indented_by_tab = line.trim_start_matches(' ').starts_with('\t');
         let fault = match diagnose(error) {
             Fault::Yaml { .. } if indented_by_tab => Fault::Tab,
+            Fault::Yaml { .. } if let Some(space) = odd_space(&text[..at]) => {
+                return self.error(Fault::NoBreakSpace, space);
+            }
             fault => fault,
         };
         self.error(fault, Span::new(at, text.ceil_char_boundary(at + 1)))
     }
+}
+
+/// A no-break space that stands for a plain one, after a key or a dash or as indentation, on the
+/// last two lines. The parser takes it for text, and fails only further on.
+fn odd_space(before: &str) -> Option<Span> {
+    let start = before.rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at);
+    let mut spaces = before[start..]
+        .match_indices('\u{a0}')
+        .map(|(at, space)| Span::new(start + at, start + at + space.len()));
+    spaces.find(|space| {
+        before[..space.start as usize].trim_end_matches(' ').ends_with([':', '-', '\n'])
+    })
 }
 
 fn is_forbidden(character: char) -> bool {
@@ -182,7 +197,9 @@ fn diagnose(error: &ScanError) -> Fault {
         Kind::UnknownAnchor => "define the anchor first, or quote a value that starts with *",
         Kind::InvalidBlockScalarHeader => "quote a value that starts with > or |",
         Kind::UnknownQuotedScalarEscape => "write a backslash as \\\\, or use single quotes",
-        Kind::UnexpectedCharacter { .. } => "quote the value",
+        Kind::UnexpectedCharacter { .. } | Kind::PlainScalarStartsWithDashFlowIndicator => {
+            "quote the value"
+        }
         Kind::MappingValueNotAllowed | Kind::InvalidColonPlacement => {
             "quote a value that holds a colon, or line the key up with the others"
         }

@@ -34,6 +34,7 @@ fn a_bad_file_names_its_line_cause_and_mend() {
         (Json, "{} {}", "f:1:4", "{", "one document"),
         (Yaml, "a:\n\tb: 1", "f:2:2", "b", "tab here; indent with spaces"),
         (Yaml, "a: \u{1b}[0m", "f:1:4", "\u{1b}", "U+001B"),
+        (Yaml, "a:\u{a0}1\nb: 2", "f:1:3", "\u{a0}", "no-break space"),
         (Yaml, "a: 1\n---\nb: 2", "f:2:1", "---", "more than one"),
         (Yaml, "a: !!binary aGk=", "f:1:13", "aGk=", "tag !!binary"),
         (Yaml, "a: &x [*x]", "f:1:8", "*x", "contains it"),

@@ -80,6 +80,7 @@ fn nothing_that_could_be_a_call_is_passed_over() {
         (r#"{"name": "sell", "arguments": "{\"item\": 1, \"item\": 2}"}"#, "duplicate key"),
         (r#"{"name": "sell", "arguments": "[1]"}"#, "are a list"),
         ("[@,]", "trailing comma"),
+        ("// plan\n@", "comment"),
         ("@\n{\"op\": ", "truncated"),
         ("```\n@\n```\nor\n```\n@\n```", "more than one code fence"),
         ("First ```@```\n```\n[]\n```", "more than one code fence"),

@@ -106,6 +106,7 @@ fn cells_are_read_by_the_type_of_their_role() {
         ),
         ("Number", "1,234|0,5|1\u{a0}234,5 €|1,5E+03", "1.234|0.5|1234.5|1500.0"),
         ("Float", "1.234|0.125|.5|1'234.5|2", "1.234|0.125|0.5|1234.5|2"),
+        ("Number", "１２．５", "12.5"),
         ("Boolean", "TRUE|no|Y|0|Wahr", "true|false|true|false|true"),
         (
             "Date",
@@ -237,6 +238,10 @@ fn lines_that_are_not_facts_are_skipped_or_pointed_out() {
     ] {
         assert_eq!(facts(&banned(text)), expected, "{text}");
     }
+    assert_refused(
+        folder(&payments(), &[("banned.csv", b"person_name\n\"\"\nA")], &Options::default()),
+        "missing-role",
+    );
     assert_eq!(
         warnings(&banned("A,x\nperson_name,why\nB,y\nTotal,2")),
         ["ignored-row", "total-row"]

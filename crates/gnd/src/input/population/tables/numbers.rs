@@ -1,5 +1,7 @@
 //! Numbers as people and spreadsheets write them.
 
+use std::borrow::Cow;
+
 use crate::DecimalMark;
 
 const CURRENCIES: [char; 8] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺'];
@@ -16,6 +18,15 @@ pub(super) struct Amount<'a> {
 
 fn is_digits(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// The text with the full-width digits and signs of East Asian keyboards as ASCII.
+pub(super) fn narrowed(text: &str) -> Cow<'_, str> {
+    let narrow = |character| match character {
+        '\u{ff01}'..='\u{ff5e}' => char::from((u32::from(character) - 0xfee0) as u8),
+        _ => character,
+    };
+    if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() }
 }
 
 /// Whether text is `-12.5` or the like, and could not have its digits in groups of three.

@@ -191,6 +191,7 @@ impl<'b, 'm> Sheet<'b, 'm> {
 
     /// Puts a cell that has one reading, and holds back one that has two.
     fn weigh(&mut self, role: usize, text: &str, span: Span) {
+        let text = &*numbers::narrowed(text);
         let (readings, row) = (self.readings(role, text), self.table.row);
         let (column, written) =
             (&mut self.columns[role], || Written { text: text.into(), row, span });

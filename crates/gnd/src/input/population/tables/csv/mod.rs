@@ -151,7 +151,12 @@ impl File<'_> {
         let mut width = Width::of(header, columns);
         let (mut last, mut repeated) = (None, None);
         while records.read(&mut fields).map_err(|bad| self.refuse(bad.span(), bad))? {
-            let Some(first) = fields.iter().find(|field| !is_blank(field)) else { continue };
+            // In a file of one column, `""` is how an empty cell is told from an empty line.
+            let is_cell = |field: &&Field<'_>| {
+                !is_blank(field)
+                    || (width.cells == 1 && records.text[field.span.range()].starts_with('"'))
+            };
+            let Some(first) = fields.iter().find(is_cell) else { continue };
             let start = Span::at(fields[0].span.start as usize);
             let is_heading = |(&column, role): (&usize, &&str)| {
                 let text = fields
