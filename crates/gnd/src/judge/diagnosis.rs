@@ -76,7 +76,7 @@ impl Run<'_> {
     }
 
     /// Evaluates rules over one row that holds the scope's values.
-    fn within<T>(
+    pub(crate) fn within<T>(
         &mut self,
         scope: &Scope<'_>,
         ask: impl FnOnce(&mut Lowerer<'_, '_>, &Context) -> Result<T, gnd_engine::Halt>,
@@ -107,7 +107,7 @@ impl Run<'_> {
         })?
     }
 
-    fn evaluate(&mut self, term: &Term, scope: &Scope<'_>) -> Option<Value> {
+    pub(crate) fn evaluate(&mut self, term: &Term, scope: &Scope<'_>) -> Option<Value> {
         self.within(scope, |lowerer, context| {
             let mut body = context.atoms.clone();
             let value: Expr = lowerer.term(term, context, &mut body)?;

@@ -13,8 +13,8 @@ use crate::report::Reason;
 use crate::world::{Analysis, Computed, Line, Run, View, When};
 
 /// A clause's rule, and those that find its undefined terms as rows of a rank and a value.
-pub(super) struct Rules {
-    pub(super) rows: Rule,
+pub(crate) struct Rules {
+    pub(crate) rows: Rule,
     pub(super) faults: Vec<Rule>,
 }
 
@@ -180,7 +180,12 @@ impl Run<'_> {
 type Extensions = (Vec<(Rel, Option<crate::world::May>)>, Option<Rel>);
 
 impl Lowerer<'_, '_> {
-    fn clause(&mut self, head: FactTypeId, clause: &Clause, rank: i64) -> Lowered<Rules> {
+    pub(crate) fn clause(
+        &mut self,
+        head: FactTypeId,
+        clause: &Clause,
+        rank: i64,
+    ) -> Lowered<Rules> {
         // Tests that come before any partial one can join the body, and so prune it.
         let tests = clause.tests.iter().filter(|_| clause.grouping.is_none());
         let early = tests.take_while(|test| !self.can_doubt(test)).count();
@@ -194,7 +199,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// Rows of the group and the result, which is undefined if a contribution is.
-    pub(super) fn grouped(
+    pub(crate) fn grouped(
         &mut self,
         clause: &Clause,
         grouping: &Grouping,
