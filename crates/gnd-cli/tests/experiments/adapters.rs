@@ -1,0 +1,126 @@
+//! Child agents: `--agent`, command policies, and stand-ins for the coding agents.
+
+use serde_json::{Value, json};
+
+use crate::Lab;
+use crate::fixtures::*;
+
+fn policy(lab: &Lab, change: impl FnOnce(&mut Value)) -> crate::Done {
+    let mut policy = json!({
+        "schema_version": 1, "policy_id": "local", "kind": "command", "executable": "bin/agent",
+        "argv": ["go"], "version_argv": ["--version"], "prompt_transport": "stdin",
+        "environment_allowlist": ["PATH"],
+    });
+    change(&mut policy);
+    lab.write("../policy.json", policy);
+    lab.exp("run", &["--adapter-policy", "policy.json"])
+}
+
+#[test]
+fn the_coding_agents_get_their_flags_the_prompt_and_the_feedback() {
+    for (name, flags) in [
+        ("claude", "--print --permission-mode acceptEdits --output-format text # Moor"),
+        ("codex", "exec --ephemeral --sandbox workspace-write --color never # Moor"),
+    ] {
+        let lab = Lab::harbour(2)
+            .with_env("OPENAI_API_KEY", "sk-made-up-value")
+            .with_env("OTHER", "unlisted");
+        lab.exp("run", &["--adapter", name]).exits(66);
+        let script = format!(
+            "[ \"$1\" = --version ] && exit; echo \"$@\" >../../words; echo $NO_COLOR $OPENAI_API_KEY $OTHER
+            cat >../../input; [ -s ../../input ] || exit 0; {SOLVE}"
+        );
+        lab.install(name, &script);
+        lab.exp("run", &["--adapter", name]).ends("accepted", 2, Some(2));
+        assert!(lab.read("../words").starts_with(flags));
+        assert_eq!(lab.read("../input"), lab.read("runs/run-0001/attempts/0001/feedback.json"));
+        assert_eq!(lab.read("runs/run-0001/attempts/0001/agent.stdout"), "1 ***\n");
+        assert_eq!(lab.record(1, "attempt")["invocation"]["adapter"], name);
+    }
+}
+
+#[test]
+fn a_contracts_version_decides_its_selector() {
+    let (old, new) = (Lab::harbour(2), Lab::harbour(6));
+    old.exp("run", &["--adapter-policy", "x"]).exits(64);
+    new.exp("run", &["--adapter", "codex"]).exits(64);
+    new.exp("run", &[]).exits(64);
+    new.exp("run", &["--agent", "sh", "--adapter-policy", "x"]).exits(64);
+    new.exp("run", &["--agent", "sh 'open"]).exits(64);
+    new.exp("run", &["--agent", "absent"]).exits(66);
+    new.exp("run", &["--adapter-policy", "absent.json"]).exits(66);
+    for seconds in ["0", "-1", "601", "nan"] {
+        new.run_with("true", &["--wall-seconds", seconds]).exits(64);
+    }
+    assert!(!old.path("runs").exists() && !new.path("runs").exists());
+}
+
+#[test]
+fn a_command_is_split_into_words_and_no_shell_runs() {
+    let lab = Lab::harbour(2).with_env("WANTED", "passed on").with_env("OTHER", "unlisted");
+    lab.install("agent", &format!("printf '%s|' \"$1\" \"$2\" \"$WANTED$OTHER\" >../../words; echo \"$3 $WANTED\"; {SOLVE}"));
+    let words = ["--agent", "bin/agent 'two words' $HOME;x {prompt}", "--pass-env", "WANTED"];
+    lab.exp("run", &words).ends("accepted", 1, Some(1));
+    assert_eq!(lab.read("../words"), "two words|$HOME;x|passed on|");
+    let said = lab.read("runs/run-0001/attempts/0001/agent.stdout");
+    assert!(said.starts_with("# Moor the boats") && said.ends_with(" ***\n"));
+    assert!(
+        lab.record(1, "attempt")["invocation"]["argv"][3].as_str().unwrap().starts_with("<sha256:")
+    );
+}
+
+#[test]
+fn a_credential_on_the_command_line_is_not_kept() {
+    let lab = Lab::harbour(6).with_env("MY_TOKEN", "hunter2-hunter2");
+    lab.write("candidate/boats.json", good());
+    lab.exp("run", &["--agent", "sh -c : --key=hunter2-hunter2 'Bearer swordfish'"]).exits(0);
+    lab.assert_evidence_lacks("hunter2");
+    lab.assert_evidence_lacks("swordfish");
+}
+
+#[test]
+fn a_policy_probes_before_each_attempt_and_fills_in_the_model() {
+    let lab = Lab::harbour(6);
+    lab.edit(|it| it["adapter"]["parameters"]["model"] = "tiny-model".into());
+    lab.install("agent", "echo \"$1\" >>../../calls");
+    policy(&lab, |it| it["argv"] = json!(["{model}"])).ends("stagnation", 2, Some(1));
+    assert_eq!(lab.read("../calls"), "--version\ntiny-model\n--version\ntiny-model\n");
+    lab.assert_evidence_lacks("tiny-model");
+    lab.assert_evidence_lacks("policy.json");
+}
+
+#[test]
+fn a_failed_probe_keeps_the_agent_from_starting() {
+    let lab = Lab::harbour(6);
+    lab.install("agent", &format!("[ \"$1\" = go ] || exit 3; {SOLVE}"));
+    policy(&lab, |_| {}).ends("agent-failure", 1, None).says("version probe");
+    assert!(!lab.path("candidate/boats.json").exists());
+}
+
+#[test]
+fn an_unsound_policy_is_refused() {
+    let lab = Lab::harbour(6).with_env("MY_TOKEN", "hunter2");
+    lab.install("agent", SOLVE);
+    for (key, value) in [
+        ("policy_id", json!("other")),
+        ("schema_version", json!(2)),
+        ("argv", json!([])),
+        ("argv", json!(["{prompt}"])),
+        ("argv", json!(["{model}"])),
+        ("argv", json!(["x{y}"])),
+        ("argv", json!(["Bearer x"])),
+        ("argv", json!(["API_KEY=x"])),
+        ("argv", json!(["--login=hunter2"])),
+        ("prompt_transport", json!("argv")),
+        ("environment_allowlist", json!(["MY_TOKEN"])),
+        ("environment_allowlist", json!(["lower"])),
+        ("base_url", json!("https://127.0.0.1")),
+    ] {
+        assert!(!policy(&lab, |it| it[key] = value).exits(3).stdout.contains("hunter2"));
+    }
+    policy(&lab, |it| {
+        (it["executable"], it["environment_allowlist"]) = ("agent".into(), json!([]))
+    })
+    .exits(66);
+    policy(&lab, |it| it["executable"] = "agent".into()).exits(0);
+}
