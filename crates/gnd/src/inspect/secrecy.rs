@@ -1,0 +1,38 @@
+//! Keeps questions and proofs from giving a redacted value away.
+
+use gnd_model::{Atom, Domain, Literal, RoleRef, Term, VarId};
+
+use crate::Options;
+
+/// The variables that stand at hidden roles, or else a hidden role that the literals test.
+///
+/// Whether a value equals a constant, joins with another or passes a comparison tells what it is,
+/// so a hidden role takes only `_` or a variable that occurs nowhere else.
+pub(super) fn secrets(
+    domain: &Domain,
+    options: &Options,
+    literals: &[Literal],
+) -> Result<Vec<VarId>, RoleRef> {
+    if options.unredacted {
+        return Ok(Vec::new());
+    }
+    let (mut cells, mut mentions) = (Vec::new(), Vec::new());
+    for literal in literals {
+        literal.visit_atoms(&mut |atom| {
+            cells.extend(hidden_cells(domain, atom).map(|(at, term)| (at, term.as_variable())));
+        });
+        literal.visit_variables(&mut |var| mentions.push(var));
+    }
+    let is_single = |var: &VarId| mentions.iter().filter(|other| *other == var).count() == 1;
+    cells.into_iter().map(|(at, var)| var.filter(is_single).ok_or(at)).collect()
+}
+
+fn hidden_cells<'a>(
+    domain: &'a Domain,
+    atom: &'a Atom,
+) -> impl Iterator<Item = (RoleRef, &'a Term)> {
+    atom.cells.iter().enumerate().filter_map(|(role, cell)| {
+        let at = RoleRef { fact_type: atom.fact_type()?, role };
+        Some((at, cell.as_ref().filter(|_| domain[at].hidden)?))
+    })
+}
