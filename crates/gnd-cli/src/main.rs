@@ -11,6 +11,7 @@ mod progress;
 mod render;
 mod text;
 mod validate;
+mod ways;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -41,6 +42,8 @@ struct Cli {
 enum Command {
     Validate(validate::Validate),
     Check(check::Check),
+    #[command(flatten)]
+    Ways(ways::WaysCommand),
     Convert(convert::Convert),
     Exp(exp::ExpArgs),
     Judgments(exp::JudgmentsArgs),
@@ -57,6 +60,7 @@ impl Command {
         match self {
             Self::Validate(command) => command.run(),
             Self::Check(command) => command.run(),
+            Self::Ways(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Exp(args) => exp::run_exp(args),
             Self::Judgments(args) => exp::run_judgments(args),

@@ -1,0 +1,66 @@
+//! What the host says about a tool call. Every other key is passed over unread.
+
+use gnd_syntax::{Format, Kind, Node, Source, SyntaxError};
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+#[derive(Deserialize)]
+pub(super) struct Event<'a> {
+    pub(super) hook_event_name: Moment,
+    pub(super) tool_name: String,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub(super) enum Moment {
+    PreToolUse,
+    PostToolUse,
+}
+
+#[derive(Deserialize)]
+struct Response<'a> {
+    #[serde(borrow, rename = "isError")]
+    is_error: Option<&'a RawValue>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum BadEvent {
+    #[error("it must be one JSON object")]
+    NotAnObject,
+    #[error("its tool_name is empty")]
+    NoTool,
+    #[error("its tool_input must be an object")]
+    NoInput,
+    #[error("in its tool_input, {0}")]
+    Input(#[from] SyntaxError),
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+}
+
+impl<'a> Event<'a> {
+    pub(super) fn parse(text: &'a str) -> Result<Self, BadEvent> {
+        // serde would also fill a struct from a list.
+        if !text.trim_start().starts_with('{') {
+            return Err(BadEvent::NotAnObject);
+        }
+        let event: Self = serde_json::from_str(text)?;
+        if event.tool_name.is_empty() { Err(BadEvent::NoTool) } else { Ok(event) }
+    }
+
+    /// Read by our own parser, which keeps a number's digits and refuses a repeated key.
+    pub(super) fn arguments(&self) -> Result<Node, BadEvent> {
+        let text = self.tool_input.ok_or(BadEvent::NoInput)?.get();
+        let node = gnd_syntax::parse(&Source::new("tool_input", text.into()), Format::Json)?;
+        if matches!(node.kind, Kind::Map(_)) { Ok(node) } else { Err(BadEvent::NoInput) }
+    }
+
+    /// Whether the tool itself said that the call failed.
+    pub(super) fn has_failed(&self) -> Result<bool, BadEvent> {
+        let object = self.tool_response.map(RawValue::get).filter(|text| text.starts_with('{'));
+        let response: Option<Response<'_>> = object.map(serde_json::from_str).transpose()?;
+        Ok(response.and_then(|it| it.is_error).is_some_and(|flag| flag.get() == "true"))
+    }
+}

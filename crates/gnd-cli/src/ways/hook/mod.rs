@@ -1,0 +1,175 @@
+//! `gnd hook`. The host lets a call through on any exit code but 2, so every failure is exit 2.
+
+mod event;
+mod settings;
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{self, Command};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use clap::Args;
+use gnd::report::{Decision, Refusal};
+use gnd::{LockedState, Model, Options, RawCall, Steps};
+use serde_json::json;
+
+use super::{Inputs, refused};
+use crate::exit::Stop;
+use crate::flags::RunFlags;
+use crate::output::Out;
+use event::{Event, Moment};
+
+const BLOCK: u8 = 2;
+const DEADLINE: Duration = Duration::from_secs(5);
+
+const AFTER_HELP: &str = "\
+Example:
+  gnd hook model.orm.yaml --state store.pop.json --prefix mcp__shop__ --print-settings
+
+It reads one PreToolUse or PostToolUse event on standard input. --timeout is its deadline, 5
+seconds by default, and counts waiting for the event and for a lock.
+
+Exit codes:
+  0 decided: a denial is printed, and nothing otherwise   2 any failure";
+
+/// Gate an agent's tool calls as a hook, and record the effects of those that ran
+#[derive(Args)]
+#[command(after_help = AFTER_HELP)]
+pub(crate) struct Hook {
+    #[command(flatten)]
+    inputs: Inputs,
+
+    /// Gate every tool whose name starts with this [default: only the model's operations]
+    #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    prefix: Option<String>,
+
+    /// Test the hook, then print the block to paste into the host's settings
+    #[arg(long)]
+    print_settings: bool,
+
+    /// Do the work in this process
+    #[arg(long, hide = true)]
+    worker: bool,
+
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+impl Hook {
+    pub(super) fn run(self) -> Result<u8, Stop> {
+        self.inputs.refuse_stdin("the event")?;
+        LockedState::require_files(&self.inputs.state)?;
+        if !self.worker && !self.print_settings {
+            return supervise();
+        }
+        let mut options = self.flags.options();
+        // Running out of time is a failure of the hook, not a reason for the agent to act on.
+        let deadline = options.limits.timeout.take().unwrap_or(DEADLINE);
+        if self.print_settings {
+            return settings::print(&self, deadline, &options);
+        }
+        let start = Instant::now();
+        thread::spawn(move || {
+            thread::sleep(deadline);
+            let _ = writeln!(io::stderr(), "error: {}", late(deadline));
+            process::exit(BLOCK.into());
+        });
+        let code = self.answer(&options)?;
+        if start.elapsed() > deadline { Err(late(deadline)) } else { Ok(code) }
+    }
+
+    fn answer(&self, options: &Options) -> Result<u8, Stop> {
+        let bytes = gnd_syntax::read_file(Path::new("-"), options.limits.max_input_bytes);
+        let text = gnd_syntax::decode_text("the event", bytes.map_err(bad_event)?);
+        let text = text.map_err(bad_event)?;
+        let event = Event::parse(&text).map_err(bad_event)?;
+        let Some(op) = event.tool_name.strip_prefix(self.prefix.as_deref().unwrap_or("")) else {
+            return Ok(0);
+        };
+        let model = match self.inputs.model(options) {
+            Ok(model) => model,
+            Err(refusal) => return block(&Decision::refused(refusal)),
+        };
+        if self.prefix.is_none() && model.domain().operation_named(op).is_none() {
+            return Ok(0);
+        }
+        let arguments = event.arguments().map_err(bad_event)?;
+        let call = Steps::from(vec![RawCall { op: op.into(), arguments, place: None }]);
+        let answered = match event.hook_event_name {
+            Moment::PreToolUse => self.before(&model, &call, options),
+            Moment::PostToolUse if event.has_failed().map_err(bad_event)? => return Ok(0),
+            Moment::PostToolUse => self.after(&model, &call, options),
+        };
+        answered.unwrap_or_else(|refusal| block(&refused(refusal, &model, options)))
+    }
+
+    fn before(&self, model: &Model, call: &Steps, options: &Options) -> Answered {
+        let decision = self.inputs.gate(model, options)?.check(call, &[]);
+        Ok(match decision.denial {
+            // An explicit allow would skip the user's own prompt.
+            None if decision.is_allowed() => Ok(0),
+            None => block(&decision),
+            Some(_) => deny(&decision),
+        })
+    }
+
+    fn after(&self, model: &Model, call: &Steps, options: &Options) -> Answered {
+        let state = LockedState::open(model, &self.inputs.state, options)?;
+        Ok(state.commit(|gate| gate.force(call)).map_err(Stop::from).and_then(|decision| {
+            if decision.is_allowed() {
+                return Ok(0);
+            }
+            let recorded = match &decision.changes {
+                Some(changes) if !changes.is_empty() => "Its effects are committed all the same",
+                _ => "No effect of it could be committed",
+            };
+            block(&format!(
+                "This call has already run, but the gate would now deny it. {recorded}.\n{decision}"
+            ))
+        }))
+    }
+}
+
+/// An exit code, unless the state could not be read.
+type Answered = Result<Result<u8, Stop>, Refusal>;
+
+/// Runs the hook in a child, since a process cannot choose its exit code when it is killed or runs
+/// out of memory or stack.
+fn supervise() -> Result<u8, Stop> {
+    let status = env::current_exe().and_then(|gnd| {
+        Command::new(gnd).args(["hook", "--worker"]).args(env::args_os().skip(2)).status()
+    });
+    let status = status.map_err(|error| Stop::Io(format!("cannot start the hook: {error}")))?;
+    match status.code().map(u8::try_from) {
+        Some(Ok(code @ (0 | BLOCK))) => Ok(code),
+        _ => Err(Stop::Internal(format!("the hook ended without a decision ({status})"))),
+    }
+}
+
+fn late(deadline: Duration) -> Stop {
+    Stop::Io(format!("the hook passed its deadline of {deadline:?}; --timeout sets a longer one"))
+}
+
+fn bad_event(error: impl std::fmt::Display) -> Stop {
+    Stop::Usage(format!("the hook's event cannot be read: {error}"))
+}
+
+fn block(reason: &impl std::fmt::Display) -> Result<u8, Stop> {
+    let mut out = Out::stderr();
+    out.lines(reason);
+    out.finish().map(|()| BLOCK)
+}
+
+/// A denial that does not reach the host would be an allow, so here a closed pipe is a failure.
+fn deny(decision: &Decision) -> Result<u8, Stop> {
+    let answer = json!({"hookSpecificOutput": {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": decision.to_string(),
+    }});
+    let mut out = io::stdout().lock();
+    writeln!(out, "{answer}")
+        .and_then(|()| out.flush())
+        .map_or_else(|_| block(decision), |()| Ok(0))
+}

@@ -1,0 +1,106 @@
+//! `gnd hook --print-settings`
+
+use std::io::Write;
+use std::path::{self, Path};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{env, io};
+
+use gnd::{Model, Options};
+use serde_json::json;
+
+use super::{Hook, block};
+use crate::exit::Stop;
+use crate::ways::print_pretty;
+
+/// How much longer than our deadline the host must wait, since its own timeout lets a call through.
+const MARGIN_SECONDS: u64 = 25;
+
+pub(super) fn print(hook: &Hook, deadline: Duration, options: &Options) -> Result<u8, Stop> {
+    let model = match hook.inputs.model(options) {
+        Ok(model) => model,
+        Err(refusal) => return block(&refusal),
+    };
+    let words = words(hook, deadline, options)?;
+    self_test(hook, &model, &words)?;
+    let line = words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ");
+    let entry = json!([{
+        "matcher": matcher(hook, &model),
+        "hooks": [{
+            "type": "command",
+            // A shell that cannot find the program exits 127, which would let the call through.
+            "command": format!("{line} || exit 2"),
+            "timeout": deadline.as_secs() + MARGIN_SECONDS,
+        }],
+    }]);
+    print_pretty(&json!({"hooks": {"PreToolUse": entry, "PostToolUse": entry}}))
+}
+
+/// The command that does what this one was told to, from any folder.
+fn words(hook: &Hook, deadline: Duration, options: &Options) -> Result<Vec<String>, Stop> {
+    let gnd = env::current_exe().map_err(|error| Stop::Io(format!("cannot find gnd: {error}")))?;
+    let mut words = vec![absolute(&gnd)?, "hook".into(), absolute(&hook.inputs.model)?];
+    for state in &hook.inputs.state {
+        words.extend(["--state".into(), absolute(state)?]);
+    }
+    let (limits, usual) = (options.limits, gnd::Limits::default());
+    let unusual = |given: u64, usual: u64| (given != usual).then(|| given.to_string());
+    let flags = [
+        ("--prefix", hook.prefix.clone()),
+        ("--timeout", (deadline != super::DEADLINE).then(|| deadline.as_secs_f64().to_string())),
+        ("--max-findings", limits.max_findings.map(|most| most.to_string())),
+        ("--max-rows", unusual(limits.max_rows as u64, usual.max_rows as u64)),
+        ("--max-input-bytes", unusual(limits.max_input_bytes, usual.max_input_bytes)),
+    ];
+    for (flag, value) in flags {
+        words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
+    }
+    words.extend(options.unredacted.then(|| "--unredacted".into()));
+    Ok(words)
+}
+
+fn absolute(path: &Path) -> Result<String, Stop> {
+    let text = path::absolute(path).ok().and_then(|path| path.into_os_string().into_string().ok());
+    text.ok_or_else(|| Stop::Usage(format!("{} has no absolute path in UTF-8", path.display())))
+}
+
+/// For a POSIX shell.
+fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// A regular expression for the tools that are gated.
+fn matcher(hook: &Hook, model: &Model) -> String {
+    let escaped = |name: &str| {
+        let escape = |c| r"\.^$|?*+()[]{}".contains(c).then_some('\\').into_iter().chain([c]);
+        name.chars().flat_map(escape).collect::<String>()
+    };
+    if let Some(prefix) = &hook.prefix {
+        return format!("^{}.*", escaped(prefix));
+    }
+    let names: Vec<String> = model.domain().operations.iter().map(|it| escaped(&it.id)).collect();
+    format!("^({})$", names.join("|"))
+}
+
+/// Runs the command on a call with an argument that no operation has, which it must deny.
+fn self_test(hook: &Hook, model: &Model, words: &[String]) -> Result<(), Stop> {
+    let operation = model.domain().operations.first();
+    let operation = operation.ok_or(Stop::Usage("the model has no operations to gate".into()))?;
+    let event = json!({
+        "hook_event_name": "PreToolUse",
+        "tool_name": format!("{}{}", hook.prefix.as_deref().unwrap_or(""), operation.id),
+        "tool_input": {"self test": null},
+    });
+    let run = || -> io::Result<_> {
+        let (program, arguments) = words.split_first().ok_or(io::ErrorKind::NotFound)?;
+        let mut command = Command::new(program);
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn()?;
+        // A hook that ends before it reads has said why on stderr.
+        let _ = child.stdin.take().map(|mut stdin| writeln!(stdin, "{event}"));
+        child.wait_with_output()
+    };
+    let is_denied = run().is_ok_and(|output| output.status.success() && !output.stdout.is_empty());
+    if is_denied { Ok(()) } else { Err(Stop::Io("the hook failed its self-test".into())) }
+}

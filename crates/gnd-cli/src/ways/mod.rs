@@ -1,0 +1,99 @@
+//! The ways in which an agent's host reaches the gate.
+
+mod gate;
+mod hook;
+mod pin;
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Subcommand};
+use gnd::report::{Decision, Refusal};
+use gnd::{CommitError, Gate, Model, Options, StateFiles};
+use serde::Serialize;
+
+use crate::exit::Stop;
+use crate::output::Out;
+
+#[derive(Subcommand)]
+pub(crate) enum WaysCommand {
+    Gate(gate::GateCommand),
+    Pin(pin::Pin),
+    Hook(hook::Hook),
+}
+
+impl WaysCommand {
+    pub(crate) fn run(self) -> Result<u8, Stop> {
+        match self {
+            Self::Gate(command) => command.run(),
+            Self::Pin(command) => command.run(),
+            Self::Hook(command) => command.run(),
+        }
+    }
+}
+
+/// What calls are judged against.
+#[derive(Args)]
+struct Inputs {
+    /// The model, in YAML or JSON
+    model: PathBuf,
+
+    /// The facts: a population file, or tables. Repeat it to merge several
+    #[arg(long, value_name = "FILE", required = true)]
+    state: Vec<PathBuf>,
+}
+
+impl Inputs {
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.model].into_iter().chain(&self.state).map(PathBuf::as_path)
+    }
+
+    fn model(&self, options: &Options) -> Result<Model, Refusal> {
+        Model::load_unbound(&self.model)?.bind_beside(options)
+    }
+
+    fn gate(&self, model: &Model, options: &Options) -> Result<Gate, Refusal> {
+        Ok(Gate::new(StateFiles::read(&self.state, options)?.load(model, options)?, options))
+    }
+
+    /// For a command that has another use for standard input.
+    fn refuse_stdin(&self, use_of_stdin: &str) -> Result<(), Stop> {
+        if !self.paths().any(is_stdin) {
+            return Ok(());
+        }
+        Err(Stop::Usage(format!(
+            "standard input carries {use_of_stdin}; name a file in place of -"
+        )))
+    }
+}
+
+fn is_stdin(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn stdin_once<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Stop> {
+    if paths.filter(|path| is_stdin(path)).count() < 2 {
+        return Ok(());
+    }
+    Err(Stop::Usage("only one input can come from standard input; name a file for the rest".into()))
+}
+
+fn refused(refusal: Refusal, model: &Model, options: &Options) -> Decision {
+    Decision::refused(refusal.redacted(model, options))
+}
+
+/// JSON that a person will keep in a file.
+fn print_pretty(value: &impl Serialize) -> Result<u8, Stop> {
+    let mut out = Out::stdout();
+    serde_json::to_writer_pretty(&mut out, value).map_err(|it| Stop::Internal(it.to_string()))?;
+    out.line("");
+    out.finish().map(|()| 0)
+}
+
+impl From<CommitError> for Stop {
+    fn from(error: CommitError) -> Self {
+        match error {
+            CommitError::NotAFile(_) => Self::Usage(error.to_string()),
+            _ => Self::Io(error.to_string()),
+        }
+    }
+}
