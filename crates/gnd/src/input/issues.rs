@@ -42,6 +42,10 @@ impl Issues {
         self.omitted += other.omitted;
     }
 
+    pub(super) fn is_overflowing(&self) -> bool {
+        self.omitted > 0
+    }
+
     fn trim(&mut self) {
         self.kept.sort_by(|(rank, issue), (other_rank, other)| {
             (rank, &issue.path).cmp(&(other_rank, &other.path))

@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use gnd_engine::{Datum, Value};
-use gnd_model::{
-    ConstraintId, Domain, FactTypeId, Family, ObjectTypeId, Primitive, RoleRef, is_date,
-    is_date_time,
-};
-use gnd_syntax::{
-    Decimal, Event, Fault, Integer, Issue, Kind, Node, Place, RuleId, Scalar, Source, Span, Stage,
-};
+use gnd_model::{ConstraintId, Domain, FactTypeId, Family, ObjectTypeId, RoleRef};
+use gnd_syntax::{Event, Issue, Node, Place, RuleId, Source, Span, Stage};
 
+use super::cells::{Cells, Slot, misfit};
+use super::rule::Rule;
 use super::{Content, KIND};
 use crate::Options;
 use crate::input::Facts;
@@ -19,47 +15,6 @@ use crate::input::facts::FileMap;
 use crate::input::files::refusal;
 use crate::input::issues::{Issues, shown, suggest};
 use crate::report::{Header, Refusal};
-use crate::scalars::intern;
-
-/// The rules that hold a population against its model, in report order.
-#[derive(Clone, Copy)]
-pub(super) enum Rule {
-    UnknownFactType,
-    UnknownObjectType,
-    UnknownCovers,
-    DuplicateCovers,
-    UncoveredDerived,
-    DuplicateColumn,
-    MissingRole,
-    ExtraRole,
-    CellMismatch,
-    AmbiguousDate,
-    AmbiguousNumber,
-    AnchoredEmpty,
-    RosterMismatch,
-    ModelIdMismatch,
-}
-
-impl Rule {
-    fn id(self) -> RuleId {
-        let name = match self {
-            Self::UnknownFactType => "unknown-fact-type",
-            Self::UnknownObjectType => "unknown-object-type",
-            Self::UnknownCovers => "unknown-covers",
-            Self::DuplicateCovers => "duplicate-covers",
-            Self::UncoveredDerived => "uncovered-structured-derived-facts",
-            Self::DuplicateColumn => "duplicate-column",
-            Self::AmbiguousDate => "ambiguous-date",
-            Self::AmbiguousNumber => "ambiguous-number",
-            Self::MissingRole => "missing-role",
-            Self::ExtraRole => "extra-role",
-            Self::CellMismatch | Self::RosterMismatch => "type-mismatch",
-            Self::AnchoredEmpty => "anchored-empty-string",
-            Self::ModelIdMismatch => "model-id-mismatch",
-        };
-        RuleId(Stage::Population, name)
-    }
-}
 
 pub(super) struct Builder<'m> {
     pub(super) domain: &'m Domain,
@@ -69,9 +24,7 @@ pub(super) struct Builder<'m> {
     pub(super) warnings: Vec<Issue>,
     issues: Issues,
     max_rows: usize,
-    /// The strings already known to be valid at these primitives.
-    dates: HashSet<Value>,
-    date_times: HashSet<Value>,
+    cells: Cells<'m>,
     /// The tables opened so far, and where each is named.
     opened: Vec<(FactTypeId, Span)>,
 }
@@ -92,14 +45,6 @@ impl Filling {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Slot {
-    object_type: ObjectTypeId,
-    primitive: Option<Primitive>,
-    exact: bool,
-    anchored: bool,
-}
-
 impl<'m> Builder<'m> {
     pub(super) fn new(domain: &'m Domain, source: Option<Arc<Source>>, options: &Options) -> Self {
         Self {
@@ -109,8 +54,7 @@ impl<'m> Builder<'m> {
             warnings: Vec::new(),
             issues: Issues::new(options),
             max_rows: options.limits.max_rows,
-            dates: HashSet::default(),
-            date_times: HashSet::default(),
+            cells: Cells::new(domain),
             opened: Vec::new(),
         }
     }
@@ -162,9 +106,23 @@ impl<'m> Builder<'m> {
     }
 
     pub(super) fn unknown_fact_type(&self, name: &str) -> String {
-        let known = self.domain.fact_types.iter().map(|fact_type| fact_type.id.as_str());
+        self.unknown(
+            "fact type",
+            name,
+            self.domain.fact_types.iter().map(|known| known.id.as_str()),
+        )
+    }
+
+    pub(super) fn unknown<'a>(
+        &self,
+        kind: &str,
+        name: &str,
+        known: impl Iterator<Item = &'a str>,
+    ) -> String {
+        // Searching the model for each of a million names would take far longer than reading them.
+        let known = known.take(if self.issues.is_overflowing() { 0 } else { usize::MAX });
         format!(
-            "the model has no fact type {}; {}",
+            "the model has no {kind} {}; {}",
             shown(name),
             suggest(name, known, "remove it, or declare it")
         )
@@ -179,18 +137,9 @@ impl<'m> Builder<'m> {
                 Family::Anchored(roles) => roles.contains(&RoleRef { fact_type: id, role }),
                 _ => false,
             };
-            Slot {
-                anchored: domain[id].constraints.iter().any(anchors),
-                ..self.slot(declared.object_type)
-            }
+            Slot::new(domain, declared.object_type, domain[id].constraints.iter().any(anchors))
         });
         Filling { id, row: 0, start: 0, slots: slots.collect() }
-    }
-
-    fn slot(&self, object_type: ObjectTypeId) -> Slot {
-        let (primitive, exact) =
-            (self.domain[object_type].primitive, self.domain.is_exact(object_type));
-        Slot { object_type, primitive, exact, anchored: false }
     }
 
     /// Adds a row whose cells are still to be put. `offset` is where it starts in the source.
@@ -214,7 +163,9 @@ impl<'m> Builder<'m> {
         span: Span,
     ) -> bool {
         let slot = filling.slots[role];
-        let Some(value) = self.value(slot, event) else { return false };
+        let Some(value) = self.cells.value(&mut self.facts.values, slot, event) else {
+            return false;
+        };
         let table = &mut self.facts.tables[filling.id.index()];
         table.cells[filling.start + role] = value;
         match event {
@@ -243,62 +194,19 @@ impl<'m> Builder<'m> {
     #[cold]
     pub(super) fn report_misfit(&mut self, filling: &Filling, role: usize, cell: &Node) {
         let role = &self.domain[filling.id].roles[role];
-        let message = self.misfit(role.object_type, cell);
+        let message = misfit(self.domain, role.object_type, cell);
         self.report_row(Rule::CellMismatch, filling, Some(&role.name), message, cell.span);
-    }
-
-    pub(super) fn misfit(&self, object_type: ObjectTypeId, cell: &Node) -> String {
-        let is_finite = matches!(cell.kind, Kind::Float { value, .. } if value.is_finite());
-        if is_finite && Scalar::from_node(cell, self.domain.is_exact(object_type)).is_none() {
-            return Fault::TooManyDigits.to_string();
-        }
-        let misfit = self.domain.admit(object_type, cell).err();
-        misfit.map_or_else(
-            || format!("{} does not fit", cell.describe()),
-            |misfit| misfit.to_string(),
-        )
     }
 
     /// Adds a scalar to a roster, and says whether it fits there.
     pub(super) fn enrol(&mut self, object_type: ObjectTypeId, event: &Event<'_>) -> bool {
-        let value = self.value(self.slot(object_type), event);
+        let value = self.cells.value(
+            &mut self.facts.values,
+            Slot::new(self.domain, object_type, false),
+            event,
+        );
         self.facts.rosters[object_type.index()].extend(value);
         value.is_some()
-    }
-
-    /// What `Domain::admit` decides, without allocating for the common values.
-    #[inline]
-    fn value(&mut self, slot: Slot, event: &Event<'_>) -> Option<Value> {
-        let scalar = match event {
-            Event::Text(text) | Event::Date(text) | Event::Timestamp(text) => {
-                return self.text(slot, text);
-            }
-            Event::Integer(value) if slot.primitive == Some(Primitive::Integer) => {
-                return Some(self.facts.values.integer(*value));
-            }
-            Event::Integer(value) => Scalar::Integer(Integer::Small(*value)),
-            Event::Big(value) => Scalar::Integer(Integer::Big((**value).clone())),
-            Event::Float(value, text) if slot.exact && value.is_finite() => {
-                Scalar::Decimal(Decimal::parse(text)?)
-            }
-            Event::Float(value, _) => Scalar::Float(*value),
-            Event::Bool(value) => Scalar::Bool(*value),
-            Event::Null | Event::List | Event::Map | Event::End => return None,
-        };
-        self.domain.fits(slot.object_type, &scalar).ok()?;
-        Some(intern(&mut self.facts.values, &scalar))
-    }
-
-    #[inline]
-    fn text(&mut self, slot: Slot, text: &str) -> Option<Value> {
-        let value = self.facts.values.text(text);
-        let (valid, is_valid): (_, fn(&str) -> bool) = match slot.primitive {
-            None | Some(Primitive::String | Primitive::Binary) => return Some(value),
-            Some(Primitive::Date) => (&mut self.dates, is_date),
-            Some(Primitive::DateTime) => (&mut self.date_times, is_date_time),
-            Some(_) => return None,
-        };
-        (valid.contains(&value) || (is_valid(text) && valid.insert(value))).then_some(value)
     }
 
     /// Lets the rows of the tables opened so far be located, once the current source is gone.

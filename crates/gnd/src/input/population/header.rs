@@ -3,7 +3,8 @@
 use foldhash::HashSet;
 use gnd_syntax::{Kind, Node};
 
-use super::builder::{Builder, Rule};
+use super::builder::Builder;
+use super::rule::Rule;
 use super::shape::Shape;
 use crate::input::issues::{shown, suggest};
 use crate::report::{Header, Label, PopulationSource};

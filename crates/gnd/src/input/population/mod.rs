@@ -1,9 +1,13 @@
 //! Populations: the facts that a model is checked against.
 
 mod builder;
+mod cells;
 mod document;
 mod header;
+mod host;
 mod rows;
+mod rule;
+mod sections;
 mod shape;
 mod tables;
 
@@ -13,7 +17,7 @@ use std::sync::Arc;
 
 use gnd_engine::Value;
 use gnd_model::{Domain, FactTypeId};
-use gnd_syntax::{Issue, Node, Scalar};
+use gnd_syntax::{Issue, Node};
 
 use super::files::{digest_of, read_input, refusal, source_name, too_large};
 use super::issues::shown;
@@ -21,6 +25,7 @@ use super::{Facts, Model};
 use crate::Options;
 use crate::report::{Cell, Document, FailureKind, Named, Refusal};
 pub(super) use document::read_bytes;
+pub use host::Rows;
 use tables::Store;
 
 const KIND: FailureKind = FailureKind::PopulationLoad;
@@ -264,27 +269,4 @@ fn refuse_shared(domain: &Domain, parts: &[Population]) -> Result<(), Refusal> {
         }
     }
     Ok(())
-}
-
-/// Rows that a host adds to a state or removes from it.
-#[derive(Clone, Debug, Default)]
-pub struct Rows {
-    pub(crate) rows: Vec<(FactTypeId, Vec<Scalar>)>,
-}
-
-impl Rows {
-    /// Reads a mapping from fact types to lists of rows, as under `facts` in a population.
-    pub fn from_node(model: &Model, facts: &Node) -> Result<Self, Refusal> {
-        let domain = model.domain();
-        let facts = document::read_facts(domain, facts)?.facts;
-        refuse_owned(domain, &facts)?;
-        // The reader has refused opaque cells, so every cell is a scalar.
-        let scalar = |cell| if let Cell::Scalar(scalar) = cell { Some(scalar) } else { None };
-        let rows = domain.fact_type_ids().flat_map(|id| {
-            facts
-                .spelt_rows(domain, id)
-                .map(move |cells| (id, cells.into_iter().filter_map(scalar).collect()))
-        });
-        Ok(Self { rows: rows.collect() })
-    }
 }

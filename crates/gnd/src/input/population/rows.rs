@@ -3,7 +3,8 @@
 use gnd_model::Role;
 use gnd_syntax::{Event, Keys, Kind, Node, Reader, Span, SyntaxError, Token, child_path};
 
-use super::builder::{Builder, Filling, Rule};
+use super::builder::{Builder, Filling};
+use super::rule::Rule;
 use super::shape::{Shape, is_scalar, opaque_label};
 use crate::input::issues::{shown, suggest};
 

@@ -4,12 +4,12 @@ use std::fmt::Write;
 use std::time::Instant;
 
 use gnd_model::Primitive;
-use gnd_syntax::{Event, Span, float_text};
+use gnd_syntax::{Event, Span};
 
 use super::sheet::Sheet;
 use crate::input::files::{refusal, too_large};
 use crate::input::population::KIND;
-use crate::input::population::builder::Rule;
+use crate::input::population::rule::Rule;
 use crate::report::Refusal;
 use crate::{Interrupt, Options};
 
@@ -82,9 +82,6 @@ impl<'a> Intake<'a> {
     pub(super) fn begin_row(&mut self, sheet: &mut Sheet<'_, '_>) -> Result<(), Refusal> {
         self.rows += 1;
         sheet.builder.check_row_limit(self.rows)?;
-        if self.bytes > self.options.limits.max_input_bytes {
-            return Err(refusal(KIND, too_large(self.name, self.options)));
-        }
         if self.rows.is_multiple_of(4096) {
             self.clock.check(self.name)?;
         }
@@ -93,7 +90,12 @@ impl<'a> Intake<'a> {
     }
 
     #[inline]
-    pub(super) fn cell(&mut self, sheet: &mut Sheet<'_, '_>, role: usize, stored: Stored<'_>) {
+    pub(super) fn cell(
+        &mut self,
+        sheet: &mut Sheet<'_, '_>,
+        role: usize,
+        stored: Stored<'_>,
+    ) -> Result<(), Refusal> {
         use Primitive::{Binary, Boolean, Date, DateTime, Duration, Integer, String as Text};
         let span = Span::default();
         self.bytes += match stored {
@@ -101,6 +103,9 @@ impl<'a> Intake<'a> {
             Stored::Bytes(bytes) => bytes.len() as u64,
             Stored::Null | Stored::Integer(_) | Stored::Float(_) => 1,
         };
+        if self.bytes > self.options.limits.max_input_bytes {
+            return Err(refusal(KIND, too_large(self.name, self.options)));
+        }
         match (stored, sheet.primitive(role)) {
             (Stored::Null, _) => sheet.missing(role, span),
             (Stored::Text(text), None) => sheet.put(role, &Event::Text(text.into()), span),
@@ -123,7 +128,7 @@ impl<'a> Intake<'a> {
                 sheet.put(role, &Event::Integer(value as i64), span)
             }
             (Stored::Float(value), _) => {
-                sheet.put(role, &Event::Float(value, shortest(value).into()), span)
+                sheet.put(role, &Event::Float(value, digits(value, sheet).into()), span)
             }
             (Stored::Bytes(bytes), Some(Binary)) => {
                 let mut hex = String::with_capacity(2 * bytes.len());
@@ -137,10 +142,11 @@ impl<'a> Intake<'a> {
                 span,
             ),
         }
+        Ok(())
     }
 }
 
-/// The decimal that a stored float stands for. Debug formatting is the quick way to its digits.
-fn shortest(value: f64) -> String {
-    if value.is_finite() { format!("{value:?}") } else { float_text(value) }
+/// The shortest decimal that gives a stored float. Only a version-6 model looks at it.
+fn digits(value: f64, sheet: &Sheet<'_, '_>) -> String {
+    if sheet.builder.domain.is_compact() { format!("{value:?}") } else { String::new() }
 }

@@ -111,7 +111,7 @@ impl Table<'_> {
         while let Some(row) = rows.next()? {
             intake.begin_row(&mut sheet).map_err(Stop::Limit)?;
             for role in 0..columns.len() {
-                intake.cell(&mut sheet, role, stored(row.get_ref(role)?));
+                intake.cell(&mut sheet, role, stored(row.get_ref(role)?)).map_err(Stop::Limit)?;
             }
         }
         sheet.finish();

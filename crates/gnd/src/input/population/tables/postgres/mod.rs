@@ -196,7 +196,7 @@ impl Form {
         role: usize,
         sheet: &mut Sheet<'_, '_>,
         intake: &mut Intake<'_>,
-    ) -> Result<(), postgres::Error> {
+    ) -> Result<(), Stop> {
         let zulu;
         let stored = match (self, sheet.primitive(role)) {
             (Self::Integer, _) => row.try_get::<_, Option<i64>>(role)?.map(Stored::Integer),
@@ -214,7 +214,6 @@ impl Form {
                 (text, ..) => text.map(Stored::Text),
             },
         };
-        intake.cell(sheet, role, stored.unwrap_or(Stored::Null));
-        Ok(())
+        intake.cell(sheet, role, stored.unwrap_or(Stored::Null)).map_err(Stop::Refused)
     }
 }

@@ -1,173 +1,25 @@
-//! Reads the cells of one table by the types of their roles.
+//! Decides the date order or the decimal mark of a column.
 //!
 //! A cell such as `03/04/2031` or `1,234` has two readings. It waits until the whole column has
 //! been seen, and is refused unless another cell or an option settles which is meant.
 
-use std::borrow::Cow;
+use gnd_model::Primitive;
+use gnd_syntax::{Event, Span, excerpt, quoted};
 
-use gnd_model::{FactTypeId, Primitive};
-use gnd_syntax::{Decimal, Event, Integer, Node, Span, excerpt, quoted};
-
-use super::dates;
-use super::numbers::{self, Amount};
+use super::{Sheet, Written};
 use crate::input::issues::shown;
-use crate::input::population::builder::{Builder, Filling, Rule};
-use crate::{DateOrder, DecimalMark, Options};
+use crate::input::population::rule::Rule;
+use crate::input::population::tables::dates;
+use crate::input::population::tables::numbers::{self, Amount};
+use crate::{DateOrder, DecimalMark};
 
 const ORDERS: [DateOrder; 2] = [DateOrder::DayFirst, DateOrder::MonthFirst];
 const MARKS: [DecimalMark; 2] = [DecimalMark::Point, DecimalMark::Comma];
 /// Positions in [`MARKS`].
-const POINT: usize = 0;
+pub(super) const POINT: usize = 0;
 const COMMA: usize = 1;
 
-pub(super) struct Sheet<'b, 'm> {
-    pub(super) builder: &'b mut Builder<'m>,
-    table: Filling,
-    /// What messages call the table.
-    label: &'b str,
-    columns: Vec<Column>,
-    options: &'b Options,
-    /// Whether the format makes `1.234` a decimal when nothing speaks against that.
-    pub(super) presumes_point: bool,
-    rows: usize,
-}
-
-#[derive(Default)]
-struct Column {
-    primitive: Option<Primitive>,
-    /// For each of the two conventions, the first cell that only it can read.
-    proof: [Option<Written>; 2],
-    waiting: Vec<Written>,
-    currency: Option<char>,
-}
-
-#[derive(Clone)]
-struct Written {
-    text: Box<str>,
-    row: usize,
-    span: Span,
-}
-
-impl<'b, 'm> Sheet<'b, 'm> {
-    pub(super) fn new(
-        builder: &'b mut Builder<'m>,
-        id: FactTypeId,
-        label: &'b str,
-        options: &'b Options,
-    ) -> Self {
-        let columns = builder.domain[id]
-            .roles
-            .iter()
-            .map(|role| Column { primitive: role.primitive, ..Column::default() })
-            .collect();
-        let table = builder.open(id, Span::default());
-        Self { builder, table, label, columns, options, presumes_point: true, rows: 0 }
-    }
-
-    #[inline]
-    pub(super) fn begin_row(&mut self, offset: u32) {
-        self.table.row = self.rows;
-        self.rows += 1;
-        self.builder.begin_row(&mut self.table, offset);
-    }
-
-    pub(super) fn primitive(&self, role: usize) -> Option<Primitive> {
-        self.columns[role].primitive
-    }
-
-    fn role_name(&self, role: usize) -> &'m str {
-        &self.builder.domain[self.table.id].roles[role].name
-    }
-
-    #[cold]
-    pub(super) fn missing(&mut self, role: usize, span: Span) {
-        let (name, row) = (shown(self.role_name(role)), self.rows);
-        let message = format!(
-            "data row {row} of {} has no value for the role {name}; fill it in, or leave the row out",
-            self.label
-        );
-        self.builder.report_row(Rule::MissingRole, &self.table, None, message, span);
-    }
-
-    #[cold]
-    pub(super) fn reject(&mut self, role: usize, rule: Rule, why: &str, span: Span) {
-        let name = self.role_name(role);
-        let message = format!(
-            "column {}, data row {} of {}: {why}",
-            shown(name),
-            self.table.row + 1,
-            self.label
-        );
-        self.builder.report_row(rule, &self.table, Some(name), message, span);
-    }
-
-    #[inline]
-    pub(super) fn put(&mut self, role: usize, event: &Event<'_>, span: Span) {
-        if !self.builder.put(&self.table, role, event, span) {
-            let object_type = self.builder.domain[self.table.id].roles[role].object_type;
-            let why = self.builder.misfit(object_type, &Node::from(event.clone().into_kind()));
-            self.reject(role, Rule::CellMismatch, &why, span);
-        }
-    }
-
-    /// A cell that holds text, which only a role of strings takes just as it is.
-    #[inline]
-    pub(super) fn text(&mut self, role: usize, text: &str, span: Span) {
-        let primitive = match self.primitive(role) {
-            Some(Primitive::String | Primitive::Binary) => {
-                return self.put(role, &Event::Text(text.into()), span);
-            }
-            Some(primitive) => primitive,
-            None => return self.put(role, &untyped(text), span),
-        };
-        let text = text.trim();
-        match primitive {
-            _ if text.is_empty() => self.missing(role, span),
-            Primitive::Boolean => self.put(
-                role,
-                &numbers::boolean(text).map_or(Event::Text(text.into()), Event::Bool),
-                span,
-            ),
-            Primitive::Date | Primitive::DateTime => {
-                let is_clean = text.as_bytes().get(4) == Some(&b'-')
-                    && text.as_bytes().get(10).is_none_or(|&byte| byte == b'T');
-                if !(is_clean
-                    && self.builder.put(&self.table, role, &Event::Text(text.into()), span))
-                {
-                    self.weigh(role, text, span);
-                }
-            }
-            _ => match text.parse() {
-                Ok(integer) => self.put(role, &Event::Integer(integer), span),
-                Err(_)
-                    if self.columns[role].proof[POINT].is_some()
-                        && numbers::is_plain_decimal(text) =>
-                {
-                    self.number(role, text, span)
-                }
-                Err(_) => self.weigh(role, text, span),
-            },
-        }
-    }
-
-    /// A number in digits, `-`, `.` and `e` alone.
-    pub(super) fn number(&mut self, role: usize, plain: &str, span: Span) {
-        if let Some(integer) = Integer::parse(plain, 10) {
-            return self.put(role, &integer.into(), span);
-        }
-        let wants_integer =
-            matches!(self.primitive(role), Some(Primitive::Integer | Primitive::Duration));
-        match (wants_integer.then(|| Decimal::parse(plain)).flatten(), Event::float(plain.into())) {
-            (_, Err(fault)) => self.reject(role, Rule::CellMismatch, &fault.to_string(), span),
-            (Some(_), _) if numbers::hides_digits(plain) => {
-                let why = format!("{} may have been rounded; write all its digits", excerpt(plain));
-                self.reject(role, Rule::CellMismatch, &why, span);
-            }
-            (Some(Decimal { digits, scale: 0 }), _) => self.put(role, &digits.into(), span),
-            (_, Ok(float)) => self.put(role, &float, span),
-        }
-    }
-
+impl Sheet<'_, '_> {
     fn holds_dates(&self, role: usize) -> bool {
         matches!(self.primitive(role), Some(Primitive::Date | Primitive::DateTime))
     }
@@ -190,7 +42,7 @@ impl<'b, 'm> Sheet<'b, 'm> {
     }
 
     /// Puts a cell that has one reading, and holds back one that has two.
-    fn weigh(&mut self, role: usize, text: &str, span: Span) {
+    pub(super) fn weigh(&mut self, role: usize, text: &str, span: Span) {
         let text = &*numbers::narrowed(text);
         let (readings, row) = (self.readings(role, text), self.table.row);
         let (column, written) =
@@ -221,7 +73,7 @@ impl<'b, 'm> Sheet<'b, 'm> {
     }
 
     /// Settles the cells that were held back.
-    pub(super) fn finish(mut self) {
+    pub(crate) fn finish(mut self) {
         let roles = 0..self.columns.len();
         self.presumes_point &= roles
             .clone()
@@ -320,20 +172,4 @@ fn unreadable(primitive: Option<Primitive>) -> &'static str {
         }
         _ => "is not a number; write it like 1234.5, with no unit or percent sign",
     }
-}
-
-/// With no type to go by, a cell is a number or a boolean only if JSON would spell one that way.
-fn untyped(text: &str) -> Event<'_> {
-    let digits = text.strip_prefix('-').unwrap_or(text);
-    let (whole, fraction) = digits.split_once('.').unwrap_or((digits, "0"));
-    let is_run = |run: &str| !run.is_empty() && run.bytes().all(|byte| byte.is_ascii_digit());
-    let is_number = is_run(whole) && is_run(fraction) && (whole == "0" || !whole.starts_with('0'));
-    let number = || {
-        Integer::parse(text, 10).map(Event::from).or_else(|| Event::float(Cow::Borrowed(text)).ok())
-    };
-    text.parse()
-        .ok()
-        .map(Event::Bool)
-        .or_else(|| is_number.then(number)?)
-        .unwrap_or(Event::Text(text.into()))
 }
