@@ -75,6 +75,9 @@ pub(super) fn run(args: RunArgs, out: &mut Out) -> Result<u8, Error> {
             finished.disposition,
             finished.folder.display()
         ));
+        if finished.disposition == Disposition::AgentFailure {
+            err.line("the agent starts in candidate/; see agent.stderr in its last attempt");
+        }
         let _ = err.finish();
     }
     let _ = out.write_all(&finished.result);

@@ -126,6 +126,8 @@ fn an_answer_kept_among_the_inputs_is_not_sent() {
 fn a_bad_answer_fails_the_agent_and_nothing_is_tried_again() {
     let right = completion(files(json!([file("boats.json", good())])));
     let whole = http("200 OK", &right);
+    let capped =
+        completion("```json\n{").replace("\"message", "\"finish_reason\":\"length\",\"message");
     let tools = right.replace("\"role\"", "\"tool_calls\":[{}],\"role\"");
     for (reply, why) in [
         (http("429 Too Many Requests", &right), "status 429"),
@@ -135,6 +137,8 @@ fn a_bad_answer_fails_the_agent_and_nothing_is_tried_again() {
         (http("200 OK", &(right.clone() + "  ")).trim_end().to_owned(), "cut short"),
         (http("200 OK", &right[..right.len() / 2]), "not a chat completion"),
         (http("200 OK", &tools), "tool calls"),
+        (http("200 OK", &capped), "token limit"),
+        (http("200 OK", &completion("See:\n```json\n{}\n```")), "around its code fence"),
         (http("200 OK", &completion("Sure! Here it is.")), "not JSON"),
         (http("200 OK", &(right.clone() + &" ".repeat(1 << 20))), "exceeds 1 MiB"),
         ("nonsense\r\n\r\n".to_owned(), "could not be reached"),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use gnd_syntax::SyntaxError;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
@@ -27,8 +28,12 @@ pub(super) enum Unusable {
     TooLarge,
     #[error("the endpoint's reply is not a chat completion with text and no tool calls")]
     NotACompletion,
+    #[error("the model was stopped at the endpoint's token limit, before its reply was complete")]
+    TokenLimit,
+    #[error("the endpoint's message has text around its code fence, or more than one fence")]
+    Fences,
     #[error("the endpoint's message is not JSON, bare or in one code fence: {0}")]
-    NotJson(#[from] gnd_syntax::SyntaxError),
+    NotJson(SyntaxError),
     #[error("the endpoint's message is not a usable list of files: {0}")]
     NotFiles(#[from] Fault),
     #[error("the endpoint's files could not be written: {0}")]
@@ -43,6 +48,7 @@ struct Completion {
 #[derive(Deserialize)]
 struct Choice {
     message: Message,
+    finish_reason: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -70,10 +76,16 @@ struct File {
 pub(super) fn apply(body: &[u8], candidate: &Path, mask: &Mask) -> Result<(), Unusable> {
     let completion: Completion =
         serde_json::from_slice(body).map_err(|_| Unusable::NotACompletion)?;
-    let message = completion.choices.into_iter().next().map(|choice| choice.message);
-    let message = message.filter(|message| message.tool_calls.as_ref().is_none_or(Vec::is_empty));
-    let content = message.ok_or(Unusable::NotACompletion)?.content;
-    let reply: Reply = Document::json("reply", unfenced(&content).as_bytes())?.read()?;
+    let Choice { message, finish_reason } = (completion.choices.into_iter().next())
+        .filter(|choice| choice.message.tool_calls.as_ref().is_none_or(Vec::is_empty))
+        .ok_or(Unusable::NotACompletion)?;
+    let document = Document::json("reply", unfenced(&message.content).as_bytes());
+    let document = document.map_err(|error| match error.fault() {
+        _ if finish_reason.as_deref() == Some("length") => Unusable::TokenLimit,
+        gnd_syntax::Fault::CodeFence => Unusable::Fences,
+        _ => Unusable::NotJson(error),
+    })?;
+    let reply: Reply = document.read()?;
     let contents = check(&reply, candidate, mask)?;
     let files = reply.files.iter().zip(&contents);
     let pending =

@@ -162,7 +162,9 @@ fn scaffold(
     let mut case = match pre {
         Some(pre) => {
             let state = copy(tree, pre, None)?;
-            Population::load(&model, pre, &Options::default()).map_err(|why| unloaded(pre, why))?;
+            let options = Options::default();
+            Population::load(&model, pre, &options)
+                .map_err(|why| unloaded(pre, why.redacted(&model, &options)))?;
             plan_case(domain, model_file, state, covers)?
         }
         None => population_case(domain, model_file, covers)?,

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use gnd::Model;
 use gnd::report::{Declaration, DeclarationSource, Redaction, RedactionMode, Refusal};
-use gnd_model::Domain;
 use gnd_syntax::{RuleId, Stage};
 
 use super::*;
@@ -195,18 +194,12 @@ impl Binder<'_> {
                 }
             }
             Goal::Constraints { floors, gate, .. } => {
-                for (index, floor) in floors.iter().enumerate() {
-                    if domain.fact_type_named(&floor.fact_type).is_none() {
-                        let known = domain.fact_types.iter().map(|fact_type| fact_type.id.as_str());
-                        let at = acceptance.key("coverage").index(index).key("fact_type");
-                        return Err(unknown(&at, "fact type", &floor.fact_type, known));
-                    }
-                }
+                names::check_floors(domain, floors, &acceptance.key("coverage"))?;
                 let at = at.key("judgment_gate");
                 case.gate = gate.as_ref().map(|gate| self.gate(gate, &at)).transpose()?;
             }
             Goal::Transition { walk: Some(walk), .. } => {
-                self.walk(domain, walk, &acceptance.key("walk"))?
+                names::check_walk(&self.contract.document, domain, walk, &acceptance.key("walk"))?
             }
             Goal::Transition { walk: None, .. } => {}
         }
@@ -268,42 +261,6 @@ impl Binder<'_> {
         let sources = sources.map_err(|why| at.key("trusted_root").fault(why.to_string()))?;
         Ok(BoundGate { policy, sources })
     }
-
-    fn walk(&self, domain: &Domain, walk: &Walk, at: &Pointer) -> Result<(), Fault> {
-        let rule = |name| RuleId(Stage::Transition, name);
-        let operation = |name: &Name, at: &Pointer| {
-            let known = domain.operations.iter().map(|operation| operation.id.as_str());
-            let found = domain.operation_named(name).map(|id| &domain[id]);
-            found.ok_or_else(|| {
-                unknown(at, "operation", name, known).rule(rule("unknown-operation"))
-            })
-        };
-        for (index, entry) in walk.required_ops.iter().enumerate() {
-            let at = at.key("required_ops").index(index);
-            let parameters = &operation(&entry.op, &at.key("op"))?.parameters;
-            for name in entry.bindings_subset.keys() {
-                let at = at.key("bindings_subset").key(name);
-                let Some(parameter) = parameters.iter().find(|parameter| parameter.name == *name)
-                else {
-                    let known = parameters.iter().map(|parameter| parameter.name.as_str());
-                    return Err(
-                        unknown(&at, "parameter", name, known).rule(rule("bindings-mismatch"))
-                    );
-                };
-                let misfit = match self.contract.document.node(&at) {
-                    Some(value) if parameter.variable.is_some() => {
-                        domain.admit(parameter.object_type, value).err().map(|why| why.to_string())
-                    }
-                    _ => Some("a list parameter cannot be required".to_owned()),
-                };
-                misfit.map_or(Ok(()), |why| Err(at.fault(why).rule(rule("binding-type"))))?;
-            }
-        }
-        let mut forbidden = walk.forbidden_ops.iter().enumerate();
-        forbidden.try_for_each(|(index, name)| {
-            operation(name, &at.key("forbidden_ops").index(index)).map(drop)
-        })
-    }
 }
 
 impl Gate {
@@ -312,14 +269,4 @@ impl Gate {
         let root = root.map_err(|why| Unfit::Entry(self.trusted_root.to_string(), why))?;
         Tree::read(&root, &SNAPSHOT)
     }
-}
-
-fn unknown<'a>(
-    at: &Pointer,
-    what: &str,
-    name: &str,
-    known: impl Iterator<Item = &'a str>,
-) -> Fault {
-    let hint = gnd_syntax::nearest(name, known).map(|near| format!("; did you mean `{near}`?"));
-    at.fault(format!("the model has no {what} {name:?}{}", hint.unwrap_or_default()))
 }

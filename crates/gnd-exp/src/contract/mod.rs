@@ -2,6 +2,7 @@
 
 mod bound;
 mod edit;
+mod names;
 mod read;
 mod rules;
 mod versions;

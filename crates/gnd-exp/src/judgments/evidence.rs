@@ -258,7 +258,9 @@ impl Evidence {
                 (*value, None)
             }
             _ => {
-                return Err(Reason::Shape.because("the normalization is for another kind of answer"));
+                return Err(
+                    Reason::Shape.because("the normalization is for another kind of answer")
+                );
             }
         };
         let (confidence, semantics) = self.answer.confidence();

@@ -192,7 +192,8 @@ fn evaluate(request: &JudgmentsRequest, mechanical: &mut Option<Report>) -> Resu
     let receipts = read(&request.receipts, FILE_LIMIT)
         .and_then(|(name, bytes)| Receipts::read(&name, &bytes))?;
     let (model_name, model_bytes) = read(&request.model, 16 * MIB)?;
-    let (name, population_bytes) = read(&request.population, FILE_LIMIT)?;
+    let (name, population_bytes) =
+        read(&request.population, gnd::Limits::default().max_input_bytes)?;
 
     let mut options = Options::default();
     (options.admission, options.unredacted) = (true, request.unredacted);

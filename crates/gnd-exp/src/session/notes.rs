@@ -39,7 +39,11 @@ fn of_walk(walk: &WalkRow) -> Vec<String> {
     let broken = |it: &Broken| format!("[{}] {}: {}", it.verdict, it.rule, it.message);
     let steps = walk.steps.iter().flat_map(|step| {
         let call = format!("step {}, {}({})", step.index, step.operation_id, step.bindings);
-        step.findings.iter().map(move |finding| format!("{call}: {}", broken(finding)))
+        // Most messages name their step themselves.
+        step.findings.iter().map(move |finding| match finding.message.starts_with(&call) {
+            true => broken(finding),
+            false => format!("{call}: {}", broken(finding)),
+        })
     });
     let floors = walk.unmet_walk_floors.iter().flatten().map(|unmet| match unmet {
         Unmet::ForbiddenOpPresent(op) => format!("the plan may not use {op}"),
