@@ -12,8 +12,8 @@ mod render;
 mod text;
 mod validate;
 mod ways;
+mod verbalize;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -44,6 +44,8 @@ enum Command {
     Check(check::Check),
     #[command(flatten)]
     Ways(ways::WaysCommand),
+    #[command(subcommand)]
+    Verbalize(verbalize::Verbalize),
     Convert(convert::Convert),
     Exp(exp::ExpArgs),
     Judgments(exp::JudgmentsArgs),
@@ -61,6 +63,7 @@ impl Command {
             Self::Validate(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Ways(command) => command.run(),
+            Self::Verbalize(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Exp(args) => exp::run_exp(args),
             Self::Judgments(args) => exp::run_judgments(args),
@@ -82,16 +85,20 @@ fn main() -> ExitCode {
     let failure = |code| ExitCode::from(if is_hook { 2 } else { code });
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
-        Err(message) => {
-            let _ = message.print();
-            return if message.use_stderr() { failure(exit::USAGE) } else { ExitCode::SUCCESS };
+        Err(misuse) if misuse.use_stderr() => {
+            exit::complain(misuse.render());
+            return failure(exit::USAGE);
+        }
+        Err(help) => {
+            let _ = help.print();
+            return ExitCode::SUCCESS;
         }
     };
     let result = exit::catch(|| cli.command.run());
     match result.unwrap_or_else(|panic| Err(Stop::Internal(panic.message))) {
         Ok(code) => ExitCode::from(code),
         Err(stop) => {
-            let _ = writeln!(std::io::stderr(), "error: {}", Safe(&stop));
+            exit::complain(format_args!("error: {}", Safe(&stop)));
             failure(stop.exit_code())
         }
     }

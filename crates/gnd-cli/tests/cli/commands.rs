@@ -1,6 +1,6 @@
 use std::fs::File;
 
-use crate::{Run, Sandbox, open_clinic};
+use crate::{CLINIC, Run, Sandbox, open_clinic};
 
 #[test]
 fn trace_prints_the_digests_of_a_steps_file() {
@@ -61,4 +61,27 @@ fn convert_prints_a_population_that_checks_alike() {
     let counts = |facts| sandbox.gnd(&format!("check model.yaml {facts} --format json")).exits(1);
     assert_eq!(counts("p.json").json()["counts"], counts("tables").json()["counts"]);
     sandbox.gnd("convert model.yaml nowhere").stops(3);
+}
+
+#[test]
+fn verbalize_prints_a_sentence_for_each_row() {
+    let sandbox = Sandbox::example("approvals");
+    let words = "verbalize population model.orm.yaml state.pop.yaml";
+    let run = sandbox.gnd(words).exits(0);
+    assert_eq!(run.lines("FACT ").len(), 11);
+    run.says("FACT expense_has_status[1]: expense '41' has status 'draft'.\n");
+    sandbox.gnd(&format!("{words} --format jsonl")).exits(0).says(concat!(
+        r#"{"fact_ref":{"fact_type":"expense_approved_by","index":0},"#,
+        r#""sentence":"expense '40' was approved by 'alice'."}"#
+    ));
+    sandbox.gnd("verbalize model strict.orm.yaml").exits(0).says("Ask someone other than");
+    sandbox.gnd("verbalize model state.pop.yaml").stops(3);
+}
+
+#[test]
+fn verbalize_redacts() {
+    let facts = "facts: {diagnosis: [{patient: 1, code: SECRET}]}";
+    let sandbox = Sandbox::with(&[("model.yaml", CLINIC), ("p.yaml", facts)]);
+    sandbox.gnd("verbalize population model.yaml p.yaml").exits(0).omits("SECRET");
+    sandbox.gnd("verbalize population model.yaml p.yaml --unredacted").says("SECRET");
 }

@@ -45,6 +45,14 @@ fn misuse_is_exit_64_with_nothing_on_stdout() {
 }
 
 #[test]
+fn a_misplaced_database_url_keeps_its_password() {
+    let url = "postgres://kim:hunter2@127.0.0.1:1/shop";
+    let sandbox = Sandbox::with(&[]);
+    sandbox.gnd(&format!("check m p {url}")).stops(64).omits("hunter2");
+    sandbox.gnd(&format!("check m --populations={url} --format json")).stops(66).omits("hunter2");
+}
+
+#[test]
 fn a_missing_file_is_a_report_with_exit_3() {
     let sandbox = Sandbox::example("approvals");
     for words in ["validate nowhere.yaml", "check model.orm.yaml nowhere.yaml"] {
