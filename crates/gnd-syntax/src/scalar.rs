@@ -92,17 +92,24 @@ impl Serialize for Scalar {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self {
             Self::Bool(value) => serializer.serialize_bool(*value),
-            Self::Integer(Integer::Small(value))
-            | Self::Decimal(Decimal { digits: Integer::Small(value), scale: 0 }) => {
-                serializer.serialize_i64(*value)
-            }
+            Self::Integer(Integer::Small(value)) => serializer.serialize_i64(*value),
+            Self::Integer(value) => digits::<S>(value)?.serialize(serializer),
             Self::Float(value) => serializer.serialize_f64(*value),
+            // JSON ignores the wrapper; a binding can tell by it that a whole number is a decimal.
+            Self::Decimal(Decimal { digits: Integer::Small(value), scale: 0 }) => {
+                serializer.serialize_newtype_struct("Decimal", value)
+            }
+            Self::Decimal(value) => {
+                serializer.serialize_newtype_struct("Decimal", &digits::<S>(value)?)
+            }
             Self::Text(text) => serializer.serialize_str(text),
-            Self::Integer(_) | Self::Decimal(_) => RawValue::from_string(self.to_string())
-                .map_err(S::Error::custom)?
-                .serialize(serializer),
         }
     }
+}
+
+/// A number that no machine type holds exactly.
+fn digits<S: Serializer>(number: impl fmt::Display) -> Result<Box<RawValue>, S::Error> {
+    RawValue::from_string(number.to_string()).map_err(S::Error::custom)
 }
 
 impl JsonSchema for Scalar {
