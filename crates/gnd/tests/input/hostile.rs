@@ -1,5 +1,6 @@
 use std::fs::{self, File};
 
+use gnd::report::Reason;
 use gnd::{Model, Options, Population, Steps};
 use tempfile::TempDir;
 
@@ -104,6 +105,22 @@ mod capped {
         assert_refused(
             Population::load(&model(4, &[]), "/dev/zero".as_ref(), &options),
             "--max-input-bytes",
+        );
+    }
+
+    #[test]
+    fn a_cross_product_of_rules() {
+        let text = "version: 6\nobject_types: {n: Integer}\nfact_types: {e: n, x: 'a:n b:n c:n d:n'}\nrules: ['x($a, $b, $c, $d) if e($a), e($b), e($c), e($d)']\nconstraints: {none: ['not x(0, 0, 0, _)']}";
+        let model = Model::from_bytes("m.yaml", text.into()).unwrap();
+        let rows: Vec<_> = (1..=1000).map(|n| format!("{{n: {n}}}")).collect();
+        let state =
+            population(&model, "p", &format!("facts: {{e: [{}]}}", rows.join(","))).unwrap();
+        let mut options = Options::default();
+        options.limits.max_rows = 20_000;
+        let report = gnd::check(model.into(), state.into(), &options);
+        assert_eq!(
+            (report.exit_code, report.verdicts[0].reason_code),
+            (4, Some(Reason::WorkLimit))
         );
     }
 

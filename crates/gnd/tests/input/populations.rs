@@ -195,3 +195,14 @@ fn the_digest_is_of_the_bytes_and_only_on_request() {
     );
     assert_eq!(population(&ferry(4), "p", text).unwrap().digest(), None);
 }
+
+#[test]
+fn a_row_keeps_its_line_and_column_after_repeats_are_dropped() {
+    let text = "version: 6\nobject_types: {s: String}\nfact_types: {a: s, b: s}\nrules: ['b($s) if a($s)']";
+    let model = Model::from_bytes("m.yaml", text.into()).unwrap();
+    let state = population(&model, "p", "facts:\n  a: [{s: é}]\n  b: [{s: é}, {s: é}, {s: stray}]")
+        .unwrap();
+    let report = gnd::check(model.into(), state.into(), &Options::default());
+    let location = report.derivations.get().unwrap()[0].findings[0].location.clone();
+    assert_eq!(location.unwrap().to_string(), "p:3:23");
+}

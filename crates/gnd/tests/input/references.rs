@@ -76,3 +76,16 @@ fn a_link_on_either_path_is_refused() {
     std::os::unix::fs::symlink("model.json", path.with_file_name("link.json")).unwrap();
     assert_refused(Model::load(&path.with_file_name("link.json")), "symbolic link");
 }
+
+#[test]
+fn a_check_sees_the_reference_rows_once_however_the_state_was_put_together() {
+    let (_folder, path) = pinned("r.json", OPEN);
+    let model = Model::load(&path).unwrap();
+    let parts = ["facts: {booked: [{berth: 1}, {berth: 2}]}", "facts:"]
+        .map(|text| population(&model, "p", text).unwrap());
+    for state in [parts[0].clone(), gnd::Population::merge(&model, &parts).unwrap()] {
+        let report = gnd::check(model.clone().into(), state.into(), &gnd::Options::default());
+        let expected = json!({"open": {"declared": "declared", "facts": 1}, "booked": {"declared": "declared", "facts": 2}});
+        assert_eq!(json!(report.coverage), expected);
+    }
+}

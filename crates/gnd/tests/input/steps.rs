@@ -102,3 +102,27 @@ fn older_models_take_either_digest_but_no_lists_and_no_empty_plan() {
         );
     }
 }
+
+#[test]
+fn every_call_that_does_not_bind_is_listed_with_its_mend() {
+    let calls = "- {op: sel, bindings: {}}\n- {op: sell, bindings: {item: x, prise: 1, weight: 1, extras: []}}\n- {op: sell, bindings: {item: '41', price: 1, weight: 1, extras: 2}}\n- {op: sell, bindings: {item: 1, price: 1, weight: 1, extras: [1, 2.5]}}";
+    let (model, steps) = (shop(), Steps::parse_calls("plan", calls.into()).unwrap());
+    let pre = population(&model, "p", "facts:").unwrap();
+    let report = gnd::walk(model.into(), pre.into(), steps.into(), None, &Options::default());
+    let expected = [
+        ("unknown-operation", "$.steps[1].op", "did you mean \"sell\"?"),
+        (
+            "bindings-mismatch",
+            "$.steps[2].bindings",
+            "\"prise\" is not a parameter (did you mean \"price\"?)",
+        ),
+        ("binding-type", "$.steps[3].bindings.extras", "expected a list"),
+        ("binding-type", "$.steps[3].bindings.item", "write 41"),
+        ("binding-type", "$.steps[4].bindings.extras", "item 1"),
+    ];
+    assert_eq!(report.issues.len(), expected.len());
+    for (issue, (rule, path, words)) in report.issues.iter().zip(expected) {
+        assert_eq!((issue.rule_id.1, &*issue.path), (rule, path));
+        assert!(issue.message.contains(words), "{}", issue.message);
+    }
+}
