@@ -1,0 +1,17 @@
+//! What the library decides, case by case, through its public interface.
+#![cfg(test)]
+
+mod support;
+
+mod admission;
+mod compiled;
+mod constraints;
+mod derivations;
+mod gate;
+mod guards;
+mod language;
+mod limits;
+mod opaque;
+mod redaction;
+mod reports;
+mod walks;
