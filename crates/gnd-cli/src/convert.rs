@@ -1,4 +1,4 @@
-//! `gnd convert`, and the writing of population files.
+//! `gnd convert`, and the saving of population files.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use gnd::report::Document;
 use gnd::{Model, Population};
-use serde::Serialize;
 
 use crate::exit::Stop;
 use crate::flags::RunFlags;
@@ -46,33 +45,6 @@ impl Convert {
     }
 }
 
-fn json(out: &mut impl Write, before: &str, value: &impl Serialize) -> io::Result<()> {
-    out.write_all(before.as_bytes())?;
-    Ok(serde_json::to_writer(out, value)?)
-}
-
-/// JSON with a row on each line, so that a later report's line numbers and a diff mean something.
-pub(crate) fn write_document(out: &mut impl Write, document: &Document) -> io::Result<()> {
-    out.write_all(b"{\n")?;
-    if let Some(version) = document.format_version {
-        writeln!(out, "  \"format_version\": {version},")?;
-    }
-    json(out, "  \"population\": ", &document.population)?;
-    if !document.instances.is_empty() {
-        json(out, ",\n  \"instances\": ", &document.instances)?;
-    }
-    out.write_all(b",\n  \"facts\": {")?;
-    for (at, (fact_type, rows)) in document.facts.iter().enumerate() {
-        json(out, if at == 0 { "\n    " } else { ",\n    " }, &fact_type)?;
-        out.write_all(b": [")?;
-        for (at, row) in rows.iter().enumerate() {
-            json(out, if at == 0 { "\n      " } else { ",\n      " }, row)?;
-        }
-        out.write_all(if rows.is_empty() { b"]" } else { b"\n    ]" })?;
-    }
-    out.write_all(b"\n  }\n}\n")
-}
-
 pub(crate) fn save_document(path: &Path, document: &Document) -> Result<(), Stop> {
     save(path, document).map_err(|error| Stop::cannot_write(path, &error))
 }
@@ -81,7 +53,7 @@ pub(crate) fn save_document(path: &Path, document: &Document) -> Result<(), Stop
 fn save(path: &Path, document: &Document) -> io::Result<()> {
     let write = |file: &File| {
         let mut writer = BufWriter::with_capacity(1 << 16, file);
-        write_document(&mut writer, document)?;
+        document.write_json(&mut writer)?;
         writer.flush()
     };
     let Some(old) = fs::metadata(path).ok().filter(fs::Metadata::is_file) else {

@@ -90,7 +90,7 @@ impl Out {
     }
 
     pub(crate) fn document(&mut self, document: &Document) {
-        let written = crate::convert::write_document(&mut self.writer, document);
+        let written = document.write_json(&mut self.writer);
         self.keep(written);
     }
 
