@@ -43,7 +43,7 @@ impl<'a> Printer<'a> {
         let DerivationVerdict { derivation_ref, message, reason_code, .. } = verdict;
         self.headline(verdict.verdict, derivation_ref, message, *reason_code);
         for finding in &verdict.findings {
-            self.out.line(format_args!("    {}: {}", finding.kind, finding.witness));
+            self.out.line(format_args!("    * {} ({})", finding.message, finding.kind));
             self.location(finding.location.as_ref());
         }
         if verdict.findings.iter().all(|finding| finding.location.is_none()) {

@@ -92,7 +92,8 @@ fn a_standing_violation_is_printed_once() {
 #[test]
 fn a_walk_shows_a_false_derived_claim() {
     let pre = json!({"lit": [{"lamp": 1}], "bright": []});
-    light(&pre, 2..3).exits(1).says("[fail] derivation:bright: ").says("derived + bright(lamp=2)");
+    let run = light(&pre, 2..3).exits(1).says("[fail] derivation:bright: ");
+    run.says("(derived-extension-incomplete)").says("derived + bright(lamp=2)");
 }
 
 #[test]
