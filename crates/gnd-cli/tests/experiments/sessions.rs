@@ -61,6 +61,7 @@ fn feedback_says_why_a_file_was_not_read() {
     assert!(issue(1)["message"].as_str().unwrap().contains("boats.json does not exist"));
     assert!(issue(2)["message"].as_str().unwrap().contains("trailing comma"));
     assert_eq!(issue(2)["line"], 1);
+    assert_eq!(lab.prompt(3).matches("boats.json:1:").count(), 1);
     assert_eq!(issue(3)["rule_id"], "population:unknown-fact-type");
 }
 

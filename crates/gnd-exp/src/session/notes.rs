@@ -31,6 +31,7 @@ pub(super) fn of_case(row: &Row, gate: Option<&JudgmentsReport>) -> Vec<String> 
 
 fn of_problem(problem: &Problem) -> String {
     let place = problem.location.as_ref().map(|location| format!("{location}: "));
+    let place = place.filter(|place| !problem.message.starts_with(place));
     let path = if problem.path == "$" { String::new() } else { format!("{}: ", problem.path) };
     format!("{}{path}{}", place.unwrap_or_default(), problem.message)
 }
