@@ -6,6 +6,7 @@ mod example;
 mod exit;
 mod exp;
 mod flags;
+mod inspect;
 mod output;
 mod progress;
 mod render;
@@ -44,6 +45,8 @@ enum Command {
     Check(check::Check),
     #[command(flatten)]
     Ways(ways::WaysCommand),
+    #[command(flatten)]
+    Inspect(inspect::InspectCommand),
     #[command(subcommand)]
     Verbalize(verbalize::Verbalize),
     Convert(convert::Convert),
@@ -63,6 +66,7 @@ impl Command {
             Self::Validate(command) => command.run(),
             Self::Check(command) => command.run(),
             Self::Ways(command) => command.run(),
+            Self::Inspect(command) => command.run(),
             Self::Verbalize(command) => command.run(),
             Self::Convert(command) => command.run(),
             Self::Exp(args) => exp::run_exp(args),

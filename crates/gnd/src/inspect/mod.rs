@@ -1,14 +1,25 @@
 //! What follows from a population, and why.
 
+mod cases;
 mod derive;
+mod explain;
+pub mod explanation;
+mod graph;
+mod miss;
+mod prover;
 mod query;
 mod secrecy;
+mod shortest;
+mod tree;
+mod violations;
 
 use gnd_model::FactTypeId;
 use gnd_syntax::{RuleId, Stage};
 use serde::Serialize;
 
 pub use derive::{Derivations, derive};
+pub use explain::explain;
+pub use explanation::Explanation;
 pub use query::{parse_query, query};
 
 use crate::judge::undecided;
@@ -48,6 +59,12 @@ impl Unanswered {
             Self::Refused(_) => Outcome::IllFormed,
             Self::Undecided(_) => Outcome::Indeterminate,
         }
+    }
+}
+
+impl From<Reason> for Unanswered {
+    fn from(why: Reason) -> Self {
+        Self::Undecided(why.into())
     }
 }
 

@@ -1,8 +1,9 @@
 //! Keeps questions and proofs from giving a redacted value away.
 
-use gnd_model::{Atom, Domain, Literal, RoleRef, Term, VarId};
+use gnd_model::{Atom, Clause, Domain, FactTypeId, Literal, RoleRef, Term, VarId};
 
 use crate::Options;
+use crate::world::Run;
 
 /// The variables that stand at hidden roles, or else a hidden role that the literals test.
 ///
@@ -35,4 +36,25 @@ fn hidden_cells<'a>(
         let at = RoleRef { fact_type: atom.fact_type()?, role };
         Some((at, cell.as_ref().filter(|_| domain[at].hidden)?))
     })
+}
+
+impl Run<'_> {
+    /// A clause's hidden variables, or `None` if showing how it applies would tell their values
+    /// all the same. It may do no more with one than copy it into the head.
+    pub(super) fn secrets_of(&self, head: FactTypeId, clause: &Clause) -> Option<Vec<VarId>> {
+        if !self.is_redacting() {
+            return Some(Vec::new());
+        }
+        let computed = clause.head.iter().filter(|term| term.as_variable().is_none());
+        let reading =
+            |term: &Term| Literal::Member { term: term.clone(), among: Vec::new(), negated: false };
+        let written = clause.body.iter().chain(&clause.tests).cloned();
+        let literals: Vec<Literal> = written.chain(computed.map(reading)).collect();
+        let hidden = secrets(self.domain, self.options, &literals).ok()?;
+        let is_copy = |term: &Term| term.as_variable().is_some_and(|var| hidden.contains(&var));
+        let mut cells = self.roles(head).zip(&clause.head);
+        let is_open = cells.all(|(at, term)| !self.domain[at].hidden || is_copy(term))
+            && (clause.grouping.is_none() || hidden.is_empty());
+        is_open.then_some(hidden)
+    }
 }
