@@ -36,7 +36,7 @@ pub(crate) struct Check {
     population: Option<PathBuf>,
 
     /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, overrides_with = "format")]
     format: Format,
 
     /// Report only findings, so that the report's size follows theirs

@@ -12,8 +12,8 @@ mod progress;
 mod render;
 mod text;
 mod validate;
-mod ways;
 mod verbalize;
+mod ways;
 
 use std::process::ExitCode;
 

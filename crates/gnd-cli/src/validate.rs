@@ -28,7 +28,7 @@ pub(crate) struct Validate {
     identity: bool,
 
     /// How to print the report
-    #[arg(long, value_enum, default_value_t)]
+    #[arg(long, value_enum, default_value_t, overrides_with = "format")]
     format: Format,
 
     /// Show the values that the model marks `redact`

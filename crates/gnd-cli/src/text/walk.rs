@@ -86,8 +86,11 @@ pub(super) fn print(printer: &mut Printer<'_>, walk: &Transition, summary: bool)
             findings.iter().for_each(|finding| printer.finding(finding));
             walk.unframed_differences.iter().for_each(|name| unframed(printer, name));
         }
-        None if summary => {}
-        None => computed_post(printer, walk),
+        // A summary has no final state, and neither has a walk that stopped at a limit.
+        None => walk.computed_post.get().into_iter().for_each(|state| {
+            net_changes(printer, walk);
+            whole_state(printer, state);
+        }),
     }
 
     let news = seen.advance(walk.post_snapshot.as_ref());
@@ -138,13 +141,12 @@ fn unframed(printer: &mut Printer<'_>, fact_type: &str) {
     printer.out.styled(YELLOW, "WARNING", rest);
 }
 
-fn computed_post(printer: &mut Printer<'_>, walk: &Transition) {
+fn net_changes(printer: &mut Printer<'_>, walk: &Transition) {
     printer.out.styled(BOLD, "NET CHANGES", if walk.changes.is_empty() { ": none" } else { "" });
     for (fact_type, change) in walk.changes.iter() {
         facts(printer, "-", fact_type, &change.removed);
         facts(printer, "+", fact_type, &change.added);
     }
-    walk.computed_post.get().into_iter().for_each(|state| whole_state(printer, state));
 }
 
 fn whole_state(printer: &mut Printer<'_>, state: &Document) {

@@ -79,6 +79,14 @@ fn the_written_final_state_passes_an_audit() {
 }
 
 #[test]
+fn a_walk_that_meets_a_limit_claims_no_final_state() {
+    let sandbox = Sandbox::example("approvals");
+    let run = walk(&sandbox, "plan-draft-2", "--timeout 0 --post-out next.json").exits(4);
+    run.says("(work-limit)").omits("NET CHANGES");
+    assert!(!sandbox.path("next.json").exists());
+}
+
+#[test]
 fn the_strict_model_denies_each_bad_call_for_its_own_reason() {
     let sandbox = Sandbox::example("approvals");
     let gate = |calls: &str| {

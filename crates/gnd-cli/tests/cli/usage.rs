@@ -63,6 +63,13 @@ fn a_missing_file_is_a_report_with_exit_3() {
 }
 
 #[test]
+fn the_last_format_counts() {
+    let run =
+        Sandbox::example("approvals").gnd("validate model.orm.yaml --format text --format json");
+    assert_eq!(run.json()["outcome"], "accepted");
+}
+
+#[test]
 fn an_endless_timeout_is_accepted() {
     Sandbox::example("approvals")
         .gnd("check model.orm.yaml state.pop.yaml --timeout 1e300")
