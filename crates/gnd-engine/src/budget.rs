@@ -1,7 +1,7 @@
 //! The limits on an evaluation.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+
 use std::time::Instant;
 
 /// Why an evaluation stopped short.
@@ -15,11 +15,21 @@ pub enum Halt {
     Interrupted,
 }
 
+/// Asked now and then, on the evaluating thread, whether to stop.
+#[derive(Clone)]
+pub struct Poll(pub Arc<dyn Fn() -> bool + Send + Sync>);
+
+impl std::fmt::Debug for Poll {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Poll")
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Budget {
     pub max_rows: usize,
     pub deadline: Option<Instant>,
-    pub interrupt: Option<Arc<AtomicBool>>,
+    pub interrupt: Option<Poll>,
 }
 
 /// Row and value ids are 32 bits wide, whatever the caller allows.
@@ -35,7 +45,7 @@ impl Budget {
     pub fn check(&self, rows: usize) -> Result<(), Halt> {
         if rows > self.max_rows.min(CEILING) {
             Err(Halt::Rows)
-        } else if self.interrupt.as_ref().is_some_and(|flag| flag.load(Ordering::Relaxed)) {
+        } else if self.interrupt.as_ref().is_some_and(|poll| poll.0()) {
             Err(Halt::Interrupted)
         } else if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
             Err(Halt::Deadline)

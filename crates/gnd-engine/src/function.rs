@@ -23,6 +23,8 @@ pub enum Function {
     ToFloat,
     /// The number itself, if it has a finite decimal form of at most this many places.
     Fit(u32),
+    /// The number itself, if it is an integer from 0 to this one.
+    Within(u32),
     DateAdd,
     DateSub,
     DaysBetween,
@@ -110,6 +112,9 @@ impl Function {
             Self::ToFloat => exact(args.float(0)?)?,
             Self::Fit(places) => Some(args.number(0)?)
                 .filter(|number| number.to_decimal().is_some_and(|(_, scale)| scale <= places))
+                .ok_or(Undefined::DoesNotFit)?,
+            Self::Within(most) => Some(args.number(0)?)
+                .filter(|number| number.to_i64().is_some_and(|it| (0..=most.into()).contains(&it)))
                 .ok_or(Undefined::DoesNotFit)?,
             Self::DateAdd => return args.moved(&args.number(1)?),
             Self::DateSub => return args.moved(&args.number(1)?.negated()),

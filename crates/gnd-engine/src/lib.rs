@@ -20,7 +20,7 @@ mod stratum;
 mod table;
 mod value;
 
-pub use budget::{Budget, Halt};
+pub use budget::{Budget, Halt, Poll};
 pub use engine::{Checkpoint, Engine};
 pub use expr::{Comparator, Expr, Order};
 pub use fold::Fold;

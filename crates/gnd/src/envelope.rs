@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gnd_model::{Domain, RoleRef};
+use gnd_syntax::{RuleId, Stage};
 
 use crate::report::{
     BLANKED, Command, Counts, Declaration, DeclarationSource, FailureKind, Issue, Key, Named,
-    Occurrence, OccurrenceOrigin, Outcome, Post, Redaction, RedactionMode, ReferenceBinding,
-    ReferenceDigest, References, Refusal, Report, Transition,
+    Occurrence, OccurrenceOrigin, Outcome, Post, Reason, Redaction, RedactionMode,
+    ReferenceBinding, ReferenceDigest, References, Refusal, Report, Transition,
 };
 use crate::world::World;
 use crate::{Model, Options, Population, Steps, source_name};
@@ -156,7 +157,7 @@ fn shows_hidden(domain: &Domain, issue: &Issue) -> bool {
             domain.fact_type_named(name).is_some_and(|fact_type| {
                 let role = rest.get(1).and_then(|role| domain[fact_type].role_named(role));
                 // A row or a table of the wrong shape is quoted whole.
-                let is_quoted = role.is_none() && issue.rule_id.0 == gnd_syntax::Stage::Structure;
+                let is_quoted = role.is_none() && issue.rule_id.0 == Stage::Structure;
                 roles(fact_type).any(|at| domain[at].hidden && (is_quoted || Some(at.role) == role))
             })
         }
@@ -224,6 +225,18 @@ impl<'o> Envelope<'o> {
             report.derivations = Key::Is(Vec::new());
         }
         Ok(model)
+    }
+
+    /// Closes the report of a world. A run that met a limit says so, and never passes, even if
+    /// only advice went unchecked.
+    pub(crate) fn conclude(mut self, world: &World, outcome: Outcome) -> Report {
+        if !world.halted {
+            return self.close(outcome);
+        }
+        let (rule, message) =
+            (RuleId(Stage::Check, Reason::WorkLimit.as_str()), Reason::WorkLimit.explain());
+        self.report.warnings.push(Issue::warning(rule, "$", message, None));
+        self.close(outcome.max(Outcome::Indeterminate))
     }
 
     /// Says where each of the world's supplied rows came from.

@@ -270,7 +270,7 @@ impl Run<'_> {
         if reasons.is_empty()
             && !operation.effects.is_empty()
             && !operation.repeatable
-            && step.writes.is_empty()
+            && step.writes.change_nothing
         {
             let message = format!(
                 "{} changes nothing here, so it repeats something already done",

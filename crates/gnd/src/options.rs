@@ -4,6 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use gnd_engine::Poll;
+
 /// Input past a limit is refused; evaluation past one ends as `unchecked`, with `work-limit`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -47,17 +49,25 @@ pub enum DecimalMark {
     Comma,
 }
 
-/// Lets another thread end a run, as a limit would.
+/// Ends a run early, as a limit would.
 #[derive(Clone, Debug, Default)]
-pub struct Interrupt(pub(crate) Arc<AtomicBool>);
+pub struct Interrupt {
+    raised: Arc<AtomicBool>,
+    poll: Option<Poll>,
+}
 
 impl Interrupt {
+    /// Also raised while `poll` says so. It is called often, on the thread that started the run.
+    pub fn polling(poll: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { poll: Some(Poll(Arc::new(poll))), ..Self::default() }
+    }
+
     pub fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
+        self.raised.store(true, Ordering::Relaxed);
     }
 
     pub fn is_raised(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.raised.load(Ordering::Relaxed) || self.poll.as_ref().is_some_and(|poll| poll.0())
     }
 }
 

@@ -63,7 +63,7 @@ impl Run<'_> {
         }
         let mut pool = Pool::new(self.domain, self.options);
         pool.add_snapshot(&snapshot);
-        pool.add_halt(self.world.halted);
+
         let derived = snapshot.derivations.iter().flatten().map(|it| it.verdict);
         snapshot.verdicts.iter().map(|it| it.verdict).chain(derived).for_each(|it| counts.add(it));
         if self.options.summary {
@@ -74,10 +74,11 @@ impl Run<'_> {
                 .for_each(|all| all.retain(|it| it.verdict != Verdict::Pass));
         }
         let report = &mut envelope.report;
+        report.warnings.extend(self.open_world_warnings());
         (report.counts, report.verdicts) = (counts, snapshot.verdicts);
         (report.derivations, report.coverage) =
             (Key::from(snapshot.derivations), self.coverage(View::Claimed));
         envelope.trace_rows(self.domain, self.world);
-        envelope.close(pool.outcome)
+        envelope.conclude(self.world, pool.outcome)
     }
 }

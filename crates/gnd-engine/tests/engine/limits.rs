@@ -1,7 +1,6 @@
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use gnd_engine::{Atom, Budget, Engine, Halt, Literal, Rel, Rule, Value, Values, Var};
+use gnd_engine::{Atom, Budget, Engine, Halt, Literal, Poll, Rel, Rule, Value, Values, Var};
 
 fn numbers(engine: &mut Engine, count: i64) -> Rel {
     engine.input(1, (0..count).filter_map(Value::small).collect())
@@ -17,7 +16,7 @@ fn cross_product(budget: Budget) -> (Result<Rel, Halt>, usize) {
 
 #[test]
 fn a_cross_product_stops_at_each_limit_and_frees_its_rows() {
-    let interrupt = Some(Arc::new(AtomicBool::new(true)));
+    let interrupt = Some(Poll(Arc::new(|| true)));
     let deadline = Some(std::time::Instant::now());
     assert_eq!(
         cross_product(Budget { max_rows: 5000, ..Budget::default() }),

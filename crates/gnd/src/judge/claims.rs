@@ -1,11 +1,14 @@
 //! Verdicts on the rows claimed for derived fact types.
 
-use gnd_engine::{Rel, Value};
-use gnd_model::{Derivation, DerivationKind, FactTypeId};
+use std::collections::BTreeSet;
 
-use super::undecided;
+use gnd_engine::{Rel, Value};
+use gnd_model::{Derivation, DerivationKind, FactTypeId, Literal};
+use gnd_syntax::{Issue, RuleId, Stage};
+
+use super::{first_of, undecided};
 use crate::Population;
-use crate::lower::Comparison;
+use crate::lower::{Comparison, fact_types_in};
 use crate::report::{
     BLANKED, Cell, ClaimFinding, ClaimFindingKind, DerivationVerdict, Derived, Item, Modality,
     Reason, Verdict,
@@ -26,6 +29,31 @@ pub(crate) enum Claimed<'c> {
 impl Run<'_> {
     pub(crate) fn has_rules(&self) -> bool {
         !self.domain.components.is_empty()
+    }
+
+    /// Before version 6 a rule reads uncovered rows as complete. That matters where a missing row
+    /// would add to its result or alter it: under negation and in an aggregate.
+    pub(crate) fn open_world_warnings(&self) -> Vec<Issue> {
+        let (domain, mut warnings) = (self.domain, Vec::new());
+        let heads = domain.fact_types.iter().filter(|_| !domain.is_compact());
+        for (name, head) in heads.filter_map(|it| Some((&it.id, it.head()?))) {
+            let exposed = head.clauses.iter().flat_map(|clause| {
+                clause
+                    .body
+                    .iter()
+                    .filter(|it| clause.grouping.is_some() || matches!(it, Literal::Not(_)))
+            });
+            let leaves = fact_types_in(exposed).into_iter().flat_map(|it| self.leaves(it));
+            for leaf in BTreeSet::from_iter(leaves.filter(|&it| !self.world.stored(it).covered)) {
+                let message = format!(
+                    "the rule of {name} negates or counts {}, which is not in `covers`; its rows are taken as complete",
+                    domain[leaf].id
+                );
+                let rule = RuleId(Stage::Population, "uncovered-rule-input");
+                warnings.push(Issue::warning(rule, "$.population.covers", message, None));
+            }
+        }
+        warnings
     }
 
     /// Lowers the comparison of each supplied claim, once.
@@ -214,7 +242,7 @@ impl Run<'_> {
                 .iter_mut()
                 .filter(|(_, cell)| matches!(cell, Cell::Opaque { .. }))
                 .for_each(|(_, cell)| *cell = Cell::Unknown);
-            let more = if count > 1 { format!("; and {} more", count - 1) } else { String::new() };
+            let more = first_of(count);
             let location = slot.and_then(|slot| self.locate(fact_type, claim, slot, origin?));
             Some(ClaimFinding {
                 kind,

@@ -1,6 +1,6 @@
 //! Verdicts on preconditions and goals.
 
-use gnd_engine::{Rel, Value};
+use gnd_engine::{Arg, Rel, Value};
 use gnd_model::{Condition, FactTypeId, Literal, Query, Relation, RoleRef};
 
 use super::diagnosis::{Miss, Scope};
@@ -143,10 +143,7 @@ impl Run<'_> {
             ));
         }
         let first = self.least(engine.rows(breaches.failed), breaches.columns.len(), 1).pop()?;
-        let more = match engine.len(breaches.failed) - 1 {
-            0 => String::new(),
-            more => format!("; and {more} more"),
-        };
+        let more = super::first_of(engine.len(breaches.failed));
         let Miss { text, found, fact_type } =
             self.explain_breach(condition, breaches, &first, scope);
         Some(Unmet { why: None, text: text + &more, found, fact_type })
@@ -164,42 +161,39 @@ impl Run<'_> {
         let new: Vec<_> =
             bound.filter(|(var, _)| scope.known.iter().all(|(other, _)| other != var)).collect();
         scope.known.extend(new);
-        self.explain_condition(&condition.for_each, &condition.alternatives, &scope)
+        let rows = if breaches.is_ban { &[] } else { &breaches.rows[..] };
+        self.explain_condition(rows, &condition.alternatives, &scope)
     }
 
-    /// `scope` holds a solution of `given`, and may hold variables that stand for its `_`.
+    /// `scope` holds the values of all the variables of `given`, the rows that call for an
+    /// alternative. Some of them stand for `_`, and are not the model's.
     pub(super) fn explain_condition(
         &mut self,
-        given: &[Literal],
+        given: &[(FactTypeId, gnd_engine::Atom)],
         alternatives: &[Vec<Literal>],
         scope: &Scope<'_>,
     ) -> Miss {
+        let value = |arg: &Arg| match *arg {
+            Arg::Var(var) => scope.known.iter().find(|(other, _)| *other == var).map(|it| it.1),
+            Arg::Const(value) => Some(value),
+            Arg::Any => None,
+        };
+        let evidence = |(fact_type, atom): &(FactTypeId, gnd_engine::Atom)| Evidence {
+            fact_type: self.domain[*fact_type].id.clone(),
+            row: self.row_of(*fact_type, &atom.args.iter().filter_map(value).collect::<Vec<_>>()),
+        };
+        let given: Vec<Evidence> = given.iter().map(evidence).collect();
         let mut scope = scope.clone();
         scope.known.retain(|(var, _)| var.0 < scope.variables.len());
-        let misses: Vec<Miss> =
-            alternatives.iter().map(|literals| self.diagnose(literals, &scope)).collect();
+        let misses: Vec<Miss> = alternatives.iter().map(|it| self.diagnose(it, &scope)).collect();
         let texts: Vec<&str> = misses.iter().map(|miss| miss.text.as_str()).collect();
         let mut text = texts.join("; or else it ");
         if !given.is_empty() {
-            text += &format!(
-                ", where {}",
-                self.with_names(&scope, |names| self.domain.phrase_all(given, names))
-            );
+            text = format!("applies because {}. It {text}", self.phrase_evidence(&given));
         }
         let fact_type = misses.iter().find_map(|miss| miss.fact_type);
-        let mut found: Vec<Evidence> = misses.into_iter().flat_map(|miss| miss.found).collect();
-        for literal in given {
-            if let Literal::Atom(atom @ gnd_model::Atom { relation: Relation::Fact(read), .. }) =
-                literal
-            {
-                let (rel, (pattern, _)) =
-                    (self.seen(*read, scope.view), self.pattern(atom, &scope));
-                let rows = self.find(*read, rel, &pattern, super::diagnosis::MOST_SEARCHED);
-                found.extend(rows.first().map(|&row| self.evidence(*read, rel, row)));
-            }
-        }
-        found.truncate(super::MOST_FOUND);
-        Miss { text, found, fact_type }
+        let found = misses.into_iter().flat_map(|miss| miss.found).chain(given);
+        Miss { text, found: found.take(super::MOST_FOUND).collect(), fact_type }
     }
 
     pub(crate) fn hides(&self, fact_types: &[FactTypeId]) -> bool {

@@ -1,7 +1,9 @@
 //! Why some literals have no solution: the first that fails, and what was found instead.
 
 use gnd_engine::{Datum, Expr, Rel, Rule, Value, Var};
-use gnd_model::{Atom, FactTypeId, Literal, Names, Parameter, Relation, Term, VarId, Variable};
+use gnd_model::{
+    Atom, FactTypeId, Family, Literal, Names, Parameter, Relation, Term, VarId, Variable,
+};
 use gnd_syntax::slight_difference;
 
 use super::MOST_FOUND;
@@ -154,16 +156,20 @@ impl Run<'_> {
             return Miss { text, ..Miss::default() };
         };
         let (rel, (pattern, _)) = (self.seen(fact_type, scope.view), self.pattern(atom, scope));
-        let rows = match is_wanted {
+        let (rows, is_contrary) = match is_wanted {
             true => self.near(fact_type, rel, atom, &pattern),
-            false => self.find(fact_type, rel, &pattern, MOST_SEARCHED),
+            false => (self.examples(rel, &pattern, MOST_SEARCHED), true),
         };
-        let found: Vec<_> =
-            rows.iter().take(MOST_FOUND).map(|&row| self.evidence(fact_type, rel, row)).collect();
-        match found.is_empty() {
-            true => text.push_str(", but there is no such fact"),
-            false => text.push_str(&format!(", but {}", self.phrase_evidence(&found))),
-        }
+        let found: Vec<_> = rows.iter().map(|&row| self.evidence(fact_type, rel, row)).collect();
+        let (name, rows) = (&self.domain[fact_type].id, self.phrase_evidence(&found));
+        text += &match (is_contrary, found.is_empty()) {
+            _ if !is_wanted && (rows == phrase || found.is_empty()) => {
+                format!(", but {name} has that fact")
+            }
+            (true, _) => format!(", but {name} says that {rows}"),
+            (false, true) => format!(", but {name} has no such fact"),
+            (false, false) => format!(", but {name} has no such fact (nearest: {rows})"),
+        };
         text.extend(self.lookalike(fact_type, rel, &pattern).filter(|_| is_wanted));
         Miss { text, found, fact_type: Some(fact_type) }
     }
@@ -202,14 +208,15 @@ impl Run<'_> {
     }
 
     /// Rows that match once a cell is let go, the last one first. Some variable's cell stays, so
-    /// that the rows are about the same thing.
+    /// that the rows are about the same thing. Also says whether they share the wanted row's key,
+    /// and so contradict it.
     fn near(
         &mut self,
         fact_type: FactTypeId,
         rel: Rel,
         atom: &Atom,
         pattern: &[Option<Value>],
-    ) -> Vec<u32> {
+    ) -> (Vec<u32>, bool) {
         let is_anchor =
             |at: usize| pattern[at].is_some() && matches!(atom.cells[at], Some(Term::Var(_)));
         let keeping = |keep: &dyn Fn(usize) -> bool| -> Vec<Option<Value>> {
@@ -225,8 +232,33 @@ impl Run<'_> {
             it != pattern
                 && (is_singular || (0..it.len()).any(|at| it[at].is_some() && is_anchor(at)))
         });
-        let mut found = tries.iter().map(|it| self.find(fact_type, rel, it, MOST_SEARCHED));
-        found.find(|rows| !rows.is_empty()).unwrap_or_default()
+        let domain = self.domain;
+        let has_key = |pattern: &[Option<Value>]| {
+            let mut families = domain[fact_type].constraints.iter().map(|&it| &domain[it].family);
+            let is_given = |at: &gnd_model::RoleRef| pattern[at.role].is_some();
+            families.any(|it| matches!(it, Family::Uniqueness(roles) if roles.iter().all(is_given)))
+        };
+        let mut found = tries.iter().map(|it| (self.examples(rel, it, MOST_SEARCHED), has_key(it)));
+        found.find(|(rows, _)| !rows.is_empty()).unwrap_or_default()
+    }
+
+    /// The least few of at most `most` matching rows.
+    pub(super) fn examples(
+        &mut self,
+        rel: Rel,
+        pattern: &[Option<Value>],
+        most: usize,
+    ) -> Vec<u32> {
+        let engine = &mut self.world.engine;
+        let mut rows = engine.select(rel, pattern, most);
+        let order =
+            |&a: &u32, &b: &u32| engine.values().order_rows(engine.row(rel, a), engine.row(rel, b));
+        if rows.len() > MOST_FOUND {
+            rows.select_nth_unstable_by(MOST_FOUND, order);
+            rows.truncate(MOST_FOUND);
+        }
+        rows.sort_by(order);
+        rows
     }
 
     /// A remark, if a row would match but for case, outer blanks or Unicode normalization.

@@ -295,8 +295,7 @@ impl Run<'_> {
         for source in offence.sources.iter() {
             let mut known = source.knowing(item);
             for (fact_type, atom) in &source.atoms {
-                let rows =
-                    self.find(*fact_type, atom.rel, &Source::pattern(&atom.args, &known), most);
+                let rows = self.examples(atom.rel, &Source::pattern(&atom.args, &known), most);
                 if let Some(&first) = rows.first() {
                     known.extend(
                         atom.args
@@ -305,11 +304,7 @@ impl Run<'_> {
                             .zip(self.world.engine.row(atom.rel, first).iter().copied()),
                     );
                 }
-                found.extend(
-                    rows.into_iter()
-                        .take(MOST_FOUND)
-                        .map(|row| self.evidence(*fact_type, atom.rel, row)),
-                );
+                found.extend(rows.into_iter().map(|row| self.evidence(*fact_type, atom.rel, row)));
             }
             // One place where a lone value occurs is enough, and each more costs a scan.
             if found.len() >= MOST_FOUND

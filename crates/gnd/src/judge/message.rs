@@ -2,8 +2,7 @@
 
 use gnd_engine::Value;
 use gnd_model::{
-    Allowed, Bound, Constraint, Family, Literal, ObjectTypeId, Range, RangeEnd, RingProperty,
-    RoleRef, Scope,
+    Allowed, Bound, Constraint, Family, ObjectTypeId, Range, RangeEnd, RingProperty, RoleRef, Scope,
 };
 
 use super::diagnosis::{self, Miss};
@@ -105,25 +104,22 @@ impl Run<'_> {
     }
 
     fn describe_condition(&mut self, breach: &Breach<'_>) -> Option<Miss> {
-        let (variables, given, alternatives) = match &breach.constraint.family {
-            Family::Condition(variables, it) => {
-                (variables, it.for_each.clone(), it.alternatives.clone())
-            }
-            Family::Guarded(guard) => {
-                let given = guard.antecedent.iter().cloned().map(Literal::Atom).collect();
-                (
-                    &guard.variables,
-                    given,
-                    guard.consequents.iter().map(consequent_literals).collect(),
-                )
+        let (variables, alternatives) = match &breach.constraint.family {
+            Family::Condition(variables, it) => (variables, it.alternatives.clone()),
+            Family::Guarded(it) => {
+                (&it.variables, it.consequents.iter().map(consequent_literals).collect())
             }
             _ => return None,
         };
+        // Without `for_each`, any rows are those that a lone `not` forbids.
+        let is_ban =
+            matches!(&breach.constraint.family, Family::Condition(_, it) if it.for_each.is_empty());
+        let given = if is_ban { &[] } else { &breach.offence.sources[0].atoms[..] };
         let bound =
             gnd_engine::Atom::new(breach.offence.rel, breach.offence.sources[0].item.clone());
         let known = bound.vars().zip(breach.item.iter().copied()).collect();
         Some(self.explain_condition(
-            &given,
+            given,
             &alternatives,
             &diagnosis::Scope { known, ..diagnosis::Scope::new(variables, breach.view) },
         ))

@@ -58,15 +58,13 @@ impl Pool {
     pub(crate) fn add_findings(&mut self, findings: &[Finding]) {
         findings.iter().for_each(|finding| self.add(finding.verdict, finding.modality));
     }
-
-    /// A run that met a limit never passes, even if only advice went unchecked.
-    pub(crate) fn add_halt(&mut self, halted: bool) {
-        if halted {
-            self.add(Verdict::Unchecked, Modality::Alethic);
-        }
-    }
 }
 
 pub(crate) fn undecided(name: &str, why: Reason) -> String {
     format!("{name} cannot be decided: {}", why.explain())
+}
+
+/// Ends a message that describes one of `count` findings.
+pub(crate) fn first_of(count: usize) -> String {
+    if count > 1 { format!(" (1 of {count})") } else { String::new() }
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use gnd_engine::{Arg, Atom, Literal, Rel, RowId, Value, Var};
 use gnd_model::{Derivation, FactTypeId, Obligation, Subset};
 
-use super::undecided;
+use super::{first_of, undecided};
 use crate::lower::{atom, project, vars};
 use crate::report::{
     BLANKED, Cell, ConstraintVerdict, DerivationVerdict, Family, Finding, FindingKind, Item,
@@ -75,11 +75,7 @@ impl Run<'_> {
             }
             Ok([]) => (Status::Pass, demand),
             Ok([first, rest @ ..]) => {
-                let more = if rest.is_empty() {
-                    String::new()
-                } else {
-                    format!("; and {} more", rest.len())
-                };
+                let more = first_of(rest.len() + 1);
                 let row = self.phrase_row(subset.of, &self.row(subset.of, rels[0], *first));
                 (Status::Violated, format!("{demand}, but there is none for: {row}{more}"))
             }

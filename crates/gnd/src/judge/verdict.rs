@@ -7,7 +7,7 @@ use gnd_model::{Constraint, Family};
 
 use super::diagnosis::MOST_SEARCHED;
 use super::message::Breach;
-use super::undecided;
+use super::{first_of, undecided};
 use crate::lower::Check;
 use crate::report::{
     Addressing, BLANKED, Cell, ConstraintVerdict, Coverage, Declared, Evidence, Item, Modality,
@@ -147,7 +147,7 @@ impl Run<'_> {
                 view,
                 most,
             });
-            let more = if count > 1 { format!("; and {} more", count - 1) } else { String::new() };
+            let more = first_of(count);
             verdict.message = format!("{} {text}{more}", name(constraint));
         }
         self.redact(&check, &mut verdict);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use gnd_engine::{Expr, Literal, Rel, Rule, Value, Var};
+use gnd_engine::{Expr, Function, Literal, Rel, Rule, Value, Var};
 use gnd_model as model;
 use gnd_model::{Clause, Component, FactTypeId, Grouping, Relation};
 
@@ -257,7 +257,8 @@ impl Lowerer<'_, '_> {
                 defined.push(stored.clone().defined());
             }
             // A value that fits is unchanged, and a plain cell lets a deletion find its derivations.
-            let is_unchanged = matches!(stored, Expr::Call(gnd_engine::Function::Fit(_), _));
+            let is_unchanged =
+                matches!(stored, Expr::Call(Function::Fit(_) | Function::Within(_), _));
             cells.push(if is_unchanged { expr } else { stored });
         }
         let mut rows = Rule { head: cells, body: Vec::new() };

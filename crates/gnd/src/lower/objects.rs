@@ -150,6 +150,10 @@ impl Draft<'_, '_> {
 
     pub(super) fn cardinality(&mut self, scope: Scope, bound: Bound) -> Lowered<()> {
         let members = self.members(scope)?;
+        // In version 6 an empty table does not excuse a lower bound.
+        self.check
+            .lines
+            .pop_if(|line| matches!(line, Line::Vacuous(_)) && self.run.domain.is_compact());
         let engine = self.engine();
         let counted = engine.fold(
             Fold::Count,

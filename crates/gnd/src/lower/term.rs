@@ -9,6 +9,9 @@ use super::{Context, Lowered};
 use crate::scalars::intern;
 use crate::world::{Run, View};
 
+/// The longest `Duration`.
+const MOST_DAYS: u32 = 1_000_000;
+
 /// Where a comparison is written, which decides what it can order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Site {
@@ -219,10 +222,11 @@ impl<'r, 'a> Lowerer<'r, 'a> {
 
     /// A value on its way into a role: undefined if a version-6 role cannot hold it exactly.
     pub(super) fn stored_at(&self, at: RoleRef, term: &Term, expr: Expr) -> Expr {
-        match fitting(self.run.domain, at, term.primitive(self.variables), self.is_partial(term)) {
-            Some(function) => Expr::Call(function, vec![expr]),
-            None => expr,
-        }
+        let given = term.primitive(self.variables);
+        let Some(function) = fitting(self.run.domain, at, given, self.is_partial(term)) else {
+            return expr;
+        };
+        Expr::Call(function, vec![expr])
     }
 }
 
@@ -237,6 +241,9 @@ pub(crate) fn fitting(
         Primitive::Integer if given != Some(Primitive::Integer) => Some(Function::Fit(0)),
         Primitive::Number if given != Some(Primitive::Integer) && (computed || scale.is_some()) => {
             Some(Function::Fit(scale.unwrap_or(u32::MAX)))
+        }
+        Primitive::Duration if given != Some(Primitive::Duration) => {
+            Some(Function::Within(MOST_DAYS))
         }
         Primitive::Float if computed || given == Some(Primitive::Number) => Some(Function::ToFloat),
         _ => None,

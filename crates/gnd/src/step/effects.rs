@@ -19,15 +19,13 @@ pub(crate) struct Writes {
     pub(super) removals: Vec<(FactTypeId, RowId)>,
     /// In written order, each with the roles at which it spells a whole number as a float.
     pub(super) additions: Map<(FactTypeId, Vec<Value>), Vec<usize>>,
+    /// Whether the state has the same set of rows afterwards.
+    pub(crate) change_nothing: bool,
     /// The additions that no population file could hold.
     pub(crate) misfits: Vec<(FactTypeId, Vec<Value>)>,
 }
 
 impl Writes {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.removals.is_empty() && self.additions.is_empty()
-    }
-
     pub(crate) fn add(
         &mut self,
         fact_type: FactTypeId,
@@ -301,7 +299,7 @@ impl Run<'_> {
         }
     }
 
-    /// A row that is both removed and added stays, and one that is there is not added again.
+    /// Drops the additions that are there and stay. A row both removed and added counts as new.
     pub(crate) fn net(&mut self, writes: &mut Writes) {
         let world = &mut *self.world;
         let place = |&(fact_type, row): &(FactTypeId, RowId)| {
@@ -309,19 +307,22 @@ impl Run<'_> {
         };
         writes.removals.sort_by_key(place);
         writes.removals.dedup();
-        let mut staying = Vec::new();
+        let (mut rewritten, mut is_any_new) = (0, false);
         writes.additions.retain(|(fact_type, cells), _| {
             let rows = world.engine.select(
                 world.stored[fact_type.index()].rel,
                 &exactly(cells),
                 usize::MAX,
             );
-            let first = rows.into_iter().map(|row| (*fact_type, row)).min_by_key(place);
-            staying.extend(first);
-            first.is_none()
+            let is_removed = |&row: &RowId| {
+                writes.removals.binary_search_by_key(&place(&(*fact_type, row)), place).is_ok()
+            };
+            let is_added = rows.iter().all(is_removed);
+            rewritten += if is_added { rows.len() } else { 0 };
+            is_any_new |= rows.is_empty();
+            is_added
         });
-        staying.sort_unstable();
-        writes.removals.retain(|removal| staying.binary_search(removal).is_err());
+        writes.change_nothing = !is_any_new && rewritten == writes.removals.len();
     }
 
     /// The k-th new row of a fact type takes the place of its k-th removed row.

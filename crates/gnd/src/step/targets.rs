@@ -72,7 +72,15 @@ impl Run<'_> {
                 "it retracts that {}, but there is no such fact",
                 self.phrase_pattern(fact_type, &pattern)
             );
-            self.fault(step, at, FindingKind::RetractTarget, None, &text);
+            let rel = self.world.stored(fact_type).rel;
+            let is_open = self.is_tainted(fact_type) && self.could_match(rel, &pattern);
+            self.fault(
+                step,
+                at,
+                FindingKind::RetractTarget,
+                is_open.then_some(Reason::OpaqueValue),
+                &text,
+            );
         }
         step.writes.remove(fact_type, rows);
     }

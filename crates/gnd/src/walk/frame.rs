@@ -5,7 +5,7 @@ use gnd_model::{FactTypeId, Grading};
 
 use super::Route;
 use crate::Population;
-use crate::judge::{Claimed, undecided};
+use crate::judge::{Claimed, first_of, undecided};
 use crate::lower::{atom, not, project, vars};
 use crate::report::{
     BLANKED, Cell, Direction, Family, Finding, FindingKind, FrameGrading, GradingReason, Item,
@@ -193,7 +193,7 @@ impl Run<'_> {
             let (rows, total): (Vec<Vec<Value>>, _) =
                 (self.least(engine.rows(delta), columns.len(), most.max(1)), engine.len(delta));
             let Some(first) = rows.first() else { continue };
-            let more = if total > 1 { format!("; and {} more", total - 1) } else { String::new() };
+            let more = first_of(total);
             let slot = self.world.engine.select(
                 claim.rel,
                 &first.iter().copied().map(Some).collect::<Vec<_>>(),

@@ -147,9 +147,9 @@ impl Run<'_> {
             .iter()
             .chain(&transition.goal_verdicts)
             .for_each(|it| pool.add_findings(it));
-        pool.add_halt(self.world.halted);
+
         envelope.report.transition = Some(transition);
-        envelope.close(pool.outcome)
+        envelope.conclude(self.world, pool.outcome)
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use foldhash::HashMap;
-use gnd_engine::{Budget, Engine, Halt, Rel};
+use gnd_engine::{Budget, Engine, Halt, Poll, Rel};
 use gnd_model::{Derivation, DerivationKind, Domain, FactTypeId, ObjectTypeId, RoleRef};
 
 pub(crate) use line::{Line, Status, When};
@@ -99,7 +99,7 @@ pub(crate) fn budget(options: &Options) -> Budget {
     Budget {
         max_rows: options.limits.max_rows,
         deadline: options.limits.timeout.and_then(|time| Instant::now().checked_add(time)),
-        interrupt: options.interrupt.as_ref().map(|interrupt| interrupt.0.clone()),
+        interrupt: options.interrupt.clone().map(|it| Poll(Arc::new(move || it.is_raised()))),
     }
 }
 
