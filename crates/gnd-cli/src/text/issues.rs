@@ -82,12 +82,15 @@ fn issue(out: &mut Out, issue: &Issue, excerpts: Excerpts) {
 }
 
 fn failure(out: &mut Out, failure: &Failure, excerpts: Excerpts) {
-    let quote = failure.message != BLANKED && excerpts == Excerpts::All;
-    // The place gets a line of its own.
     let at = failure.location.as_ref().map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
-    let message = at.and_then(|at| failure.message.strip_prefix(&at)).unwrap_or(&failure.message);
-    let rest = format_args!(": {message}");
-    diagnostic(out, Severity::Error, rest, failure.place.as_ref(), quote);
+    let at = at.unwrap_or_default();
+    if failure.message == BLANKED {
+        let rest = format_args!(": {at}{BLANKED} ({}; --unredacted shows the cause)", failure.kind);
+        return out.styled(RED, "ERROR", rest);
+    }
+    // The place gets a line of its own.
+    let rest = format_args!(": {}", failure.message.strip_prefix(&at).unwrap_or(&failure.message));
+    diagnostic(out, Severity::Error, rest, failure.place.as_ref(), excerpts == Excerpts::All);
 }
 
 fn diagnostic(

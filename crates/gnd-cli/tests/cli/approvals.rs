@@ -79,6 +79,22 @@ fn the_written_final_state_passes_an_audit() {
 }
 
 #[test]
+fn the_first_payment_ever_needs_allow_vacuous_in_every_form() {
+    let sandbox = Sandbox::example("approvals");
+    let state = sandbox.read("state.pop.yaml");
+    let (unpaid, _) = state.trim_end().rsplit_once('\n').unwrap();
+    sandbox.write("all/unpaid.yaml", unpaid);
+    for facts in [
+        "all/unpaid.yaml",
+        "--populations all --format json",
+        "--pre all/unpaid.yaml --steps plan-draft-2.steps.json",
+    ] {
+        sandbox.gnd(&format!("check model.orm.yaml {facts}")).exits(2);
+        sandbox.gnd(&format!("check model.orm.yaml {facts} --allow-vacuous")).exits(0);
+    }
+}
+
+#[test]
 fn a_walk_that_meets_a_limit_claims_no_final_state() {
     let sandbox = Sandbox::example("approvals");
     let run = walk(&sandbox, "plan-draft-2", "--timeout 0 --post-out next.json").exits(4);

@@ -70,3 +70,8 @@ fn issues_past_the_cap_are_counted() {
     assert_eq!(run.lines("ERROR").len(), 2);
     run.says("... and 5 more");
 }
+
+#[test]
+fn a_blanked_failure_keeps_its_place_and_kind() {
+    check(CLINIC, "p.json", "{\"facts\": {},}", "").says("p.json:1:13").says("PopulationLoadError");
+}
