@@ -85,3 +85,9 @@ fn verbalize_redacts() {
     sandbox.gnd("verbalize population model.yaml p.yaml").exits(0).omits("SECRET");
     sandbox.gnd("verbalize population model.yaml p.yaml --unredacted").says("SECRET");
 }
+
+#[test]
+fn the_readme_shows_the_model_that_its_commands_run() {
+    let model = Sandbox::example("refunds").read("model.orm.yaml");
+    assert!(include_str!("../../../../README.md").contains(&format!("```yaml\n{model}```")));
+}
