@@ -6,6 +6,7 @@ mod example;
 mod exit;
 mod exp;
 mod flags;
+mod formats;
 mod inspect;
 mod output;
 mod progress;

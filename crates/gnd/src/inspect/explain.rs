@@ -3,10 +3,10 @@
 use gnd_model::{Atom, ConstraintId, Domain, FactTypeId, Literal, Query, Term};
 use gnd_syntax::excerpt;
 
-use super::explanation::{Explanation, NearMiss};
+use super::explanation::{Explanation, NearMiss, Premise};
 use super::prover::Prover;
 use super::{Unanswered, did_you_mean, inspect, parse_query, refusal};
-use crate::judge::Scope;
+use crate::judge::{MOST_FOUND, Scope};
 use crate::report::{Reason, Refusal};
 use crate::world::View;
 use crate::{Options, Population};
@@ -97,7 +97,8 @@ impl Prover<'_> {
                 }
                 None => {
                     let failed = vec![self.failure(&query.literals[0], &scope)];
-                    vec![NearMiss { failed, ..NearMiss::default() }]
+                    let premises = self.neighbours(fact_type, atom, &scope);
+                    vec![NearMiss { premises, failed, ..NearMiss::default() }]
                 }
             };
         }
@@ -107,6 +108,19 @@ impl Prover<'_> {
     fn first_match(&mut self, atom: &[Literal], scope: &Scope<'_>) -> Option<Option<usize>> {
         let solution = self.run.first_solution(atom, scope)?;
         Some(solution.and_then(|it| self.matching(it.rows.first()?, scope.view)))
+    }
+
+    /// A few supplied rows that match but for one cell, the last one first.
+    fn neighbours(&mut self, of: FactTypeId, atom: &Atom, scope: &Scope<'_>) -> Vec<Premise> {
+        let (rel, (pattern, _)) = (self.run.world.stored(of).rel, self.run.pattern(atom, scope));
+        let given: Vec<usize> = (0..pattern.len()).filter(|&at| pattern[at].is_some()).collect();
+        let mut found = given.iter().rev().filter(|_| given.len() > 1).map(|&at| {
+            let mut looser = pattern.clone();
+            looser[at] = None;
+            self.run.find(of, rel, &looser, MOST_FOUND)
+        });
+        let rows = found.find(|rows| !rows.is_empty()).unwrap_or_default();
+        rows.into_iter().map(|row| Premise::Fact { fact: self.mention(of, rel, row) }).collect()
     }
 
     fn claim(&mut self, head: FactTypeId, atom: &Atom, scope: &Scope<'_>) -> Option<usize> {

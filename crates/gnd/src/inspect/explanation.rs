@@ -99,7 +99,8 @@ pub struct Case {
 pub struct NearMiss {
     /// Null for a fact type that has no rule.
     pub rule: Option<usize>,
-    /// What holds, and the aggregates that the failed literals read.
+    /// What holds, and the aggregates that the failed literals read. With no rule, rows that
+    /// differ in one cell.
     pub premises: Vec<Premise>,
     /// Empty only if it would give a redacted value away.
     pub failed: Vec<FailedLiteral>,

@@ -144,7 +144,7 @@ impl Printer<'_, '_> {
             Some(rule) => self.line(0, format_args!("rule {rule}{at}"))?,
             None => self.line(0, "no rule derives it, and no row supplies it")?,
         }
-        self.premises(1, "", &miss.premises)?;
+        self.premises(1, if miss.rule.is_some() { "" } else { "nearest: " }, &miss.premises)?;
         miss.failed.iter().try_for_each(|failed| {
             self.line(1, format_args!("FAILS: {}", failed.literal))?;
             self.line(2, format_args!("it {}", failed.message))
