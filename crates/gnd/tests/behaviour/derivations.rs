@@ -65,6 +65,20 @@ constraints: [{{type: guarded, antecedent: ['marked($n)'], consequent: {{{conseq
     }
 }
 
+#[test]
+fn negating_an_uncovered_fact_type_passes_with_a_warning() {
+    let model = long(
+        "fact_types:
+  marked: node
+  banned: node
+  welcome: {roles: node, derivation_rule: {body: ['marked($n)'], negate: ['banned($n)'], head: {node: $n}}}",
+    );
+    let answer = model.check("marked(1); welcome(1); -banned");
+    assert_eq!((answer.exit(), answer.derivations()), (0, "pass".into()));
+    assert!(answer["warnings"][0]["message"].as_str().unwrap().contains("banned"));
+    assert_eq!(model.check("marked(1); welcome(1)")["warnings"], json!([]));
+}
+
 fn computing(term: &str) -> Fixture {
     long(&format!(
         "fact_types:

@@ -266,6 +266,18 @@ fn a_dynamic_rule_with_an_opaque_old_value_is_unchecked() {
 }
 
 #[test]
+fn a_retract_or_a_create_that_an_opaque_cell_might_meet_is_unchecked() {
+    assert_eq!(
+        scales().plan("weighs(1, ?)", "drop(1, 5)").findings(1),
+        format!("retract-target {OPAQUE}")
+    );
+    assert_eq!(
+        scales().plan("marked(?)", "hire(1)").findings(1),
+        format!("create-freshness {OPAQUE}")
+    );
+}
+
+#[test]
 fn states_with_an_opaque_cell_are_checked_between_steps() {
     let answer = scales().plan("weighs(1, ?); weighs(2, 5)", "mark(2, 5)");
     assert_eq!((answer.findings(1), answer.after(1).verdicts()), (String::new(), "pass".into()));

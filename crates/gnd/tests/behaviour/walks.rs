@@ -38,6 +38,17 @@ fn an_instance_in_a_roster_or_a_supertype_cannot_be_created_again() {
 }
 
 #[test]
+fn new_rows_take_the_places_of_removed_ones() {
+    let model = long(
+        "fact_types: {marked: node}
+operations: {go: {parameters: a:node b:node, effects: [assert: 'marked($b)', retract: 'marked($a)', assert: 'marked($a)']}}",
+    );
+    let post =
+        &model.plan("marked(3); marked(1); marked(3)", "go(3, 10)")["transition"]["computed_post"];
+    assert_eq!(post["facts"]["marked"], json!([{"node": 10}, {"node": 1}, {"node": 3}]));
+}
+
+#[test]
 fn each_cell_keeps_its_spelling_through_a_walk() {
     let model = long(
         "fact_types: {costs: node rate, weighs: node size}

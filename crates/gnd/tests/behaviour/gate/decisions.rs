@@ -111,6 +111,15 @@ fn a_step_that_changes_nothing_is_denied_unless_it_is_repeatable() {
 }
 
 #[test]
+fn rewriting_a_repeated_row_changes_nothing() {
+    let model = long(
+        "fact_types: {weighs: node size}
+operations: {weigh: {parameters: node size, effects: [retract: 'weighs($node, _)', assert: 'weighs($node, $size)']}}",
+    );
+    assert_eq!(model.ruling("weighs(1, 5); weighs(1, 5)", "weigh(1, 5)"), "repeated-step fail");
+}
+
+#[test]
 fn an_unmet_goal_denies_with_no_step() {
     let model = bank().with_goal("paid(1)");
     assert_eq!(model.ruling(BANK, "settle(1)"), "allow");

@@ -70,6 +70,19 @@ constraints: [{type: mandatory-disjunctive, role_refs: [weighs.node, limit.node]
 }
 
 #[test]
+fn a_lower_bound_is_not_met_by_an_empty_fact_type() {
+    for constraint in [
+        "{type: cardinality, scope: role, role_ref: weighs.node, bound: {min: 1}}",
+        "{type: exclusive-or, role_seqs: [[weighs.node], [limit.node]]}",
+    ] {
+        let model = long(&format!(
+            "version: 6\nfact_types: {{marked: node, limit: node size, weighs: node size}}\nconstraints: [{constraint}]"
+        ));
+        assert_eq!(model.check("marked(1)").exit(), 1, "{constraint}");
+    }
+}
+
+#[test]
 fn a_repeated_row_is_one_fact() {
     assert_eq!(office().check("desk(1, 5); desk(1, 5)").exit(), 0);
     assert_eq!(office().check("desk(1, 5); desk(1, 6)").exit(), 1);

@@ -1,0 +1,69 @@
+//! The compact form is another way to write the same model.
+
+use gnd::Options;
+use serde_json::{Value as Json, json};
+
+use crate::cases::{Stop, hold};
+use crate::compare::{agree, loosened};
+use crate::gates::gate;
+use crate::generate::{Dice, calls, state, twin_models, with_claims};
+use crate::inputs::{list, load_calls, load_model, to_json};
+use crate::walks::walk;
+
+fn case(dice: &mut Dice) -> Json {
+    let (long, compact) = twin_models(dice);
+    let model = load_model(&long).unwrap_or_else(|refusal| panic!("{refusal}\n{long}"));
+    let pre = state(dice, model.domain(), 0);
+    // As text, the two models cannot be cut down, and so stay equivalent.
+    json!({
+        "long": long.to_string(),
+        "compact": compact.to_string(),
+        "pre": with_claims(dice, model.domain(), pre, 20),
+        "calls": calls(dice, model.domain(), 4),
+    })
+}
+
+/// The verdicts of a walk by rule id, and the gate's answers, without what depends on the form.
+fn behaviour(case: &Json, form: &str) -> Result<Json, Stop> {
+    let model = load_model(&serde_json::from_str(case[form].as_str().unwrap()).unwrap())?;
+    let report = loosened(walk(&model, case, &Options::default())?, true);
+    let by_id = |snapshot: &Json| -> Json {
+        let ids =
+            model.domain().constraints.iter().map(|constraint| constraint.id.clone().unwrap());
+        let verdicts = ids
+            .zip(list(&snapshot["verdicts"]))
+            .map(|(id, verdict)| (id, verdict["verdict"].clone()));
+        verdicts
+            .chain([(
+                "claims".to_owned(),
+                list(&snapshot["derivations"]).iter().map(|d| d["verdict"].clone()).collect(),
+            )])
+            .collect()
+    };
+    let step = |step: &Json| {
+        json!([step["verdicts"], step["derived_changes"], by_id(&step["intermediate"])])
+    };
+    let mut gate = gate(&model, &case["pre"])?;
+    let decide = |call| {
+        let decision = gate.apply(&load_calls(call).unwrap(), &[]);
+        json!([decision.exit_code, to_json(&decision.changes)])
+    };
+    Ok(json!({
+        "pre": by_id(&report["transition"]["pre_snapshot"]),
+        "steps": list(&report["transition"]["steps"]).iter().map(step).collect::<Json>(),
+        "post": report["transition"]["computed_post"],
+        "exit_code": report["exit_code"],
+        "gate": list(&case["calls"]).iter().map(decide).collect::<Json>(),
+    }))
+}
+
+#[test]
+fn a_compact_model_and_its_long_form_give_equal_verdicts() {
+    let tally = hold(40, case, |case, tally| {
+        let (compact, long) = (behaviour(case, "compact")?, behaviour(case, "long")?);
+        tally.add(&compact["pre"]["first"]);
+        tally.add(format_args!("gate {}", compact["gate"][0][0]));
+        agree("compact", &compact, &long)
+    });
+    tally.assert_saw(&["pass", "fail", "gate 0", "gate 1"]);
+}

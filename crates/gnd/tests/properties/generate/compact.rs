@@ -1,0 +1,155 @@
+//! Version-6 models: rules as text, conditions, aggregate terms, lets, lists and computed effects.
+
+use serde_json::{Value as Json, json};
+
+use super::constraints::add_constraint;
+use super::logic::{Dialect, Logic, without_singletons};
+use super::{Dice, PARAMETER_LIST, Relation, asserted, strata};
+use crate::inputs::list;
+use crate::sketch::long_form;
+
+/// Tidies one scope: a rule, a condition or an effect.
+pub(super) fn scoped(entry: &Json) -> Json {
+    serde_json::from_str(&without_singletons(entry.to_string())).unwrap()
+}
+
+fn rule(logic: &mut Logic<'_>, head: &Relation, stratum: &[Relation], is_recursive: bool) -> Json {
+    let mut body = [logic.body(stratum), logic.filters(0, 1)].concat();
+    let head = head.atom(&logic.head(head, !is_recursive));
+    // The order of literals means nothing.
+    let first = logic.dice.below(body.len());
+    body.rotate_left(first);
+    scoped(&json!(format!("{head} if {}", body.join(", "))))
+}
+
+fn alternative(logic: &mut Logic<'_>) -> Vec<String> {
+    logic
+        .nested(|logic| if logic.dice.chance(60) { logic.filters(1, 1) } else { logic.literals(1) })
+}
+
+fn condition(logic: &mut Logic<'_>, each_percent: usize) -> Json {
+    let mut condition = json!({"modality": logic.dice.modality()});
+    logic.nested(|logic| {
+        if logic.dice.chance(each_percent) {
+            condition["for_each"] = logic.literals(1).into();
+        }
+        match logic.dice.below(10) {
+            0 | 1 => condition["any_of"] = logic.some(2, 2, alternative).into(),
+            2 if condition.get("for_each").is_none() => {
+                condition["require"] = json!([format!("not {}", logic.atoms(1, 50)[0])]);
+            }
+            _ => condition["require"] = alternative(logic).into(),
+        }
+    });
+    scoped(&condition)
+}
+
+fn effect(logic: &mut Logic<'_>, asserted: &[Relation]) -> Json {
+    let mut effect = json!({});
+    if logic.dice.chance(35) {
+        effect["for_each"] = logic.literals(0).into();
+    }
+    let relation = logic.dice.pick(asserted);
+    let verb = logic.dice.pick(if relation.has_key() {
+        &["set", "set", "increase", "increase", "retract", "assert"][..]
+    } else {
+        &["assert", "assert", "retract"]
+    });
+    effect[verb] = match verb {
+        "retract" => logic.ground(&relation, 50),
+        _ => relation.atom(&logic.head(&relation, true)),
+    }
+    .into();
+    scoped(&effect)
+}
+
+fn operation(dice: &mut Dice, asserted: &[Relation], relations: &[Relation]) -> Json {
+    let items = Relation { id: "items".to_owned(), written: "index:node node" };
+    let relations = [&[items], relations].concat();
+    let mut logic = Logic::new(dice, &relations, Dialect::Compact).with_parameters();
+    let mut lets = json!({});
+    for name in ["first", "second"].into_iter().take(logic.dice.below(3)) {
+        lets[name] = scoped(&json!(logic.integer(2)));
+        let may_be_undefined = ["min", "max", "mod", "$first"]
+            .iter()
+            .any(|part| lets[name].to_string().contains(part));
+        logic.bound.push((format!("${name}"), if may_be_undefined { "partial" } else { "size" }));
+    }
+    let preconditions = logic.some(0, 2, |logic| condition(logic, 30));
+    let effects = logic.some(0, 3, |logic| logic.nested(|logic| effect(logic, asserted)));
+    json!({
+        "parameters": format!("{PARAMETER_LIST} items:node[]"),
+        "let": lets,
+        "preconditions": (0..).zip(preconditions).map(|(n, c)| (format!("rule{n}"), c)).collect::<Json>(),
+        "effects": effects,
+        "repeatable": logic.dice.chance(20),
+    })
+}
+
+fn by_id(entries: &Json) -> Json {
+    let entry = |(at, entry): (usize, &Json)| {
+        let mut entry = entry.clone();
+        let id = entry.as_object_mut().unwrap().remove("id");
+        (id.map_or(format!("family{at}"), |id| id.as_str().unwrap().to_owned()), entry)
+    };
+    list(entries).iter().enumerate().map(entry).collect()
+}
+
+/// A version-6 model from a sketch. Fact types written there as role strings stay compact.
+pub(super) fn compact_frame(sketch: &Json, relations: &[Relation]) -> Json {
+    let long = long_form(sketch);
+    let mut model = json!({"version": 6, "rules": []});
+    for section in ["object_types", "fact_types", "constraints"] {
+        model[section] = by_id(&long[section]);
+    }
+    model["object_types"]["rate"] = json!({"primitive": "Number", "scale": 2});
+    for relation in relations.iter().filter(|r| sketch["fact_types"][&r.id].is_string()) {
+        model["fact_types"][&relation.id] = relation.written.into();
+    }
+    model
+}
+
+pub(crate) fn compact_model(dice: &mut Dice, most_constraints: usize) -> Json {
+    let asserted = asserted(dice);
+    let (mut relations, mut rules) = (asserted.clone(), Vec::new());
+    for (stratum, is_recursive) in strata(dice) {
+        for head in &stratum {
+            let own = if is_recursive { &stratum[..] } else { &[] };
+            for reads in
+                [&[], own].into_iter().take(if is_recursive { 2 } else { 1 + dice.below(2) })
+            {
+                rules.push(rule(
+                    &mut Logic::new(dice, &relations, Dialect::Compact),
+                    head,
+                    reads,
+                    is_recursive,
+                ));
+            }
+        }
+        relations.extend(stratum);
+    }
+    let entry = |(at, r): (usize, &Relation)| {
+        let is_long = at < asserted.len() && !r.has_key();
+        (
+            r.id.clone(),
+            if is_long {
+                json!({"roles": r.written, "constraints": []})
+            } else {
+                json!(r.without_key())
+            },
+        )
+    };
+    let mut sketch = json!({"fact_types": relations.iter().enumerate().map(entry).collect::<Json>(), "constraints": []});
+    dice.some(0, most_constraints / 2, |dice| {
+        add_constraint(dice, &mut sketch, &relations, Dialect::Compact)
+    });
+    let mut model = compact_frame(&sketch, &relations);
+    model["rules"] = rules.into();
+    for n in 0..=dice.below(most_constraints) {
+        model["constraints"][format!("policy{n}")] =
+            condition(&mut Logic::new(dice, &relations, Dialect::Compact), 75);
+    }
+    model["operations"] =
+        (0..3).map(|n| (format!("op{n}"), operation(dice, &asserted, &relations))).collect();
+    model
+}

@@ -1,0 +1,145 @@
+//! Whether one call may run.
+
+use std::collections::BTreeSet;
+
+use gnd::report::{FindingKind as Kind, Modality, Reason, Verdict};
+use gnd_model::{Condition, Constraint, FactTypeId, Singletons};
+
+use super::families::Violation;
+use super::logic::{Binding, Relations};
+
+use super::step::Finding;
+use super::verdict::{inputs, population_read};
+use super::{Call, World};
+
+/// The kind of a reason to deny, and its rule if it has one.
+pub(crate) type Objection = (Kind, Option<String>);
+
+/// A gate must give every `certain` reason, and may give those in `possible`.
+#[derive(Debug, Default)]
+pub(crate) struct Judgement {
+    pub(crate) certain: BTreeSet<Objection>,
+    pub(crate) possible: BTreeSet<Objection>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Denies {
+    No,
+    /// A standing violation is altered, yet gains nothing.
+    Possibly,
+    Certainly,
+}
+
+fn denying(findings: Vec<Finding>) -> Judgement {
+    let denying = findings.into_iter().filter(|finding| {
+        finding.modality == Modality::Alethic && finding.verdict != Ok(Verdict::Vacuous)
+    });
+    let certain = denying.map(|finding| (finding.kind, finding.obligation)).collect();
+    Judgement { certain, ..Judgement::default() }
+}
+
+/// What a call may read: nothing that rests on an uncovered fact type, in any version.
+fn known(world: &World<'_>) -> Relations {
+    let mut known = world.computed.clone();
+    for (id, rows) in &mut known {
+        if !world.state.covers_leaves_of(world.domain, *id) {
+            *rows = Err(Reason::RelationNotCovered);
+        }
+    }
+    known
+}
+
+fn differs(before: &World<'_>, after: &World<'_>, id: FactTypeId) -> bool {
+    let set = |world: &World<'_>| world.state.rows[&id].iter().cloned().collect::<BTreeSet<_>>();
+    set(before) != set(after) || before.computed[&id].is_ok() != after.computed[&id].is_ok()
+}
+
+fn denies(
+    constraint: &Constraint,
+    call: &Call<'_>,
+    before: &World<'_>,
+    after: &World<'_>,
+) -> Denies {
+    let inputs = inputs(before.domain, constraint);
+    let changed = |id: &FactTypeId| differs(before, after, *id);
+    let is_reached = inputs.iter().any(|id| call.touches(before.domain, *id));
+    let standing = before.violations(constraint).unwrap_or_default();
+    let members = population_read(before.domain, &constraint.family);
+    let is_about_members = members.is_some() && constraint.type_name() != "value";
+    let reads_a_change = match members {
+        Some(id) => before.population(id) != after.population(id),
+        None => inputs.iter().any(changed),
+    };
+    let continues = |old: &Violation, new: &Violation| {
+        new.measures.is_subset(&old.measures)
+            && if is_about_members { old.items == new.items } else { new.rows.is_subset(&old.rows) }
+    };
+    let judge = |new: &Violation| match standing.iter().any(|old| continues(old, new)) {
+        false if after.verdict(constraint) == Ok(Verdict::Fail) => Denies::Certainly,
+        true if standing.contains(new) && before.verdict(constraint) == Ok(Verdict::Fail) => {
+            Denies::No
+        }
+        _ => Denies::Possibly,
+    };
+    match (after.verdict(constraint), after.violations(constraint)) {
+        _ if constraint.claim.modality == Modality::Deontic || !is_reached => Denies::No,
+        (Err(_), _) if reads_a_change => Denies::Certainly,
+        (Err(_), _) => Denies::Possibly,
+        (Ok(_), found) => found.iter().flatten().map(judge).max().unwrap_or(Denies::No),
+    }
+}
+
+/// The reasons to deny a call, and the world after it.
+pub(crate) fn judge_call<'a>(world: &World<'a>, call: &Call<'a>) -> (Judgement, World<'a>) {
+    let (domain, known) = (world.domain, known(world));
+    let (findings, after) = call.effects(world, &known);
+    for mut judgement in [denying(call.preconditions(&known)), denying(findings)] {
+        if !judgement.certain.is_empty() {
+            // What a dynamic rule finds after a faulty effect is not defined, nor are the effects
+            // that follow one.
+            if judgement.certain.iter().any(|(kind, _)| *kind == Kind::Effect) {
+                let vague = |(kind, _): &Objection| *kind != Kind::Effect;
+                judgement.certain.retain(|objection| !vague(objection));
+                let rules = call.operation.dynamic_rules.iter();
+                let kinds = [
+                    Kind::RetractTarget,
+                    Kind::IncreaseTarget,
+                    Kind::ValueDoesNotFit,
+                    Kind::CreateFreshness,
+                ];
+                judgement.possible.extend(kinds.map(|kind| (kind, None)));
+                judgement
+                    .possible
+                    .extend(rules.map(|rule| (Kind::DynamicRule, Some(rule.id.clone()))));
+            }
+            return (judgement, after);
+        }
+    }
+    let mut judgement = Judgement::default();
+    for constraint in &domain.constraints {
+        let objection =
+            (Kind::Constraint, constraint.id.clone().or(Some(constraint.locator.clone())));
+        match denies(constraint, call, world, &after) {
+            Denies::Certainly => judgement.certain.extend([objection]),
+            Denies::Possibly => judgement.possible.extend([objection]),
+            Denies::No => {}
+        }
+    }
+    let must_change = !call.operation.effects.is_empty() && !call.operation.repeatable;
+    if must_change && !domain.fact_type_ids().any(|id| differs(world, &after, id)) {
+        judgement.certain.insert((Kind::RepeatedStep, None));
+    }
+    (judgement, after)
+}
+
+pub(crate) fn unmet_goals(world: &World<'_>, goals: &[String]) -> Vec<Finding> {
+    let unmet = |goal: &String| {
+        let query = world.domain.parse_query(goal, Singletons::Refuse).ok()?;
+        let condition = Condition { for_each: Vec::new(), alternatives: vec![query.literals] };
+        match world.scope(&query.variables).counterexamples(&condition, &Binding::new()) {
+            Ok(failing) if failing.is_empty() => None,
+            failing => Some(Finding::new(Kind::Goal, failing.map(|_| Verdict::Fail))),
+        }
+    };
+    goals.iter().filter_map(unmet).collect()
+}

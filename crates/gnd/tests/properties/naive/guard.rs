@@ -1,0 +1,149 @@
+//! Guarded constraints and conditions.
+
+use std::collections::BTreeMap;
+
+use gnd::report::Reason;
+use gnd_model::{
+    Atom, Condition, Consequent, FactTypeId, Guard, Literal, Primitive, Term, VarId, Variable,
+};
+
+use super::World;
+use super::families::{Violation, Violations, connected};
+use super::logic::{Binding, Scope, Solution, Truth, all, any, fact_type, positive};
+use super::state::row_json;
+use super::value::Ordered;
+
+fn variables(atom: &Atom) -> Vec<VarId> {
+    let mut found = Vec::new();
+    atom.visit_variables(&mut |variable| found.push(variable));
+    found
+}
+
+fn uses_calendar(term: &Term, variables: &[Variable]) -> bool {
+    let primitive = term.primitive(variables);
+    primitive == Some(Primitive::Duration)
+        || (primitive == Some(Primitive::Date) && !matches!(term, Term::Var(_) | Term::Const(_)))
+}
+
+/// The outermost aggregates of a term.
+fn aggregates(term: &Term) -> Vec<&Term> {
+    match term {
+        Term::Aggregate(_) => vec![term],
+        Term::Call(_, arguments) => arguments.iter().flat_map(aggregates).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn compared(literal: &Literal) -> Vec<&Term> {
+    match literal {
+        Literal::Compare(comparison) => vec![&comparison.left, &comparison.right],
+        Literal::Member { term, .. } => vec![term],
+        Literal::Atom(_) | Literal::Not(_) => Vec::new(),
+    }
+}
+
+impl World<'_> {
+    /// The antecedent's bindings, in canonical order, and whether the filters keep each.
+    pub(crate) fn bindings(&self, guard: &Guard) -> Vec<(Solution, Truth)> {
+        let scope = self.scope(&guard.variables);
+        let solutions = scope.join(&guard.antecedent, &Binding::new()).into_iter();
+        let distinct: BTreeMap<_, _> = solutions.map(|s| (s.binding.clone(), s)).collect();
+        let filter = |literal: &Literal, binding: &Binding| {
+            let truth = scope.test(literal, binding, Ordered::StringsAndBooleans);
+            match literal {
+                Literal::Not(atom)
+                    if truth == Ok(true) && !self.is_complete(fact_type(atom).unwrap()) =>
+                {
+                    Err(Reason::FilterCoverageMissing)
+                }
+                _ => truth.map_err(|_| Reason::FilterTermUnavailable),
+            }
+        };
+        let kept = |binding: &Binding| all(guard.filters.iter().map(|f| filter(f, binding)));
+        distinct.into_iter().map(|(binding, solution)| (solution, kept(&binding))).collect()
+    }
+
+    fn is_complete(&self, id: FactTypeId) -> bool {
+        self.seen[&id].is_ok() && (self.domain.is_compact() || self.state.covers.contains(&id))
+    }
+
+    pub(crate) fn guard(&self, guard: &Guard) -> Violations {
+        let scope = self.scope(&guard.variables);
+        let bindings = self.bindings(guard);
+        let on_calendar = matches!(&guard.consequents[..], [Consequent::Comparison(test)]
+            if compared(test).iter().any(|term| uses_calendar(term, &guard.variables)));
+        if (on_calendar || !bindings.is_empty())
+            && !connected(guard.antecedent.iter().map(variables).collect())
+        {
+            return Err(Reason::JoinDisconnected);
+        }
+        let mut found = Vec::new();
+        for (Solution { binding, rows, .. }, kept) in bindings {
+            if kept? && !any(guard.consequents.iter().map(|c| self.follows(&scope, c, &binding)))? {
+                let named = binding.into_iter().map(|(variable, value)| {
+                    (format!("${}", guard.variables[variable.index()].name), value.unwrap().json())
+                });
+                found.push(Violation::new(named.collect(), rows));
+            }
+        }
+        Ok(found)
+    }
+
+    fn follows(&self, scope: &Scope<'_>, consequent: &Consequent, binding: &Binding) -> Truth {
+        match consequent {
+            Consequent::Comparison(test) => scope.test(test, binding, Ordered::Nothing),
+            Consequent::Atom(atom) | Consequent::Absence(atom) => {
+                let id = fact_type(atom).unwrap();
+                scope.available(&[id])?;
+                if self.domain[id].head().is_some() && !self.is_complete(id) {
+                    return Err(Reason::DerivationNotCovered);
+                }
+                Ok(scope.join([atom], binding).is_empty()
+                    == matches!(consequent, Consequent::Absence(_)))
+            }
+            Consequent::Exists { atoms, tests } => {
+                let read: Vec<_> = atoms.iter().filter_map(fact_type).collect();
+                scope.available(&read)?;
+                if !read.iter().all(|id| self.is_complete(*id)) {
+                    return Err(Reason::ExistsCoverageMissing);
+                }
+                // No short cut: one undefined term outweighs any witness.
+                let mut has_witness = false;
+                for extension in scope.join(atoms, binding) {
+                    let test = |t| scope.test(t, &extension.binding, Ordered::StringsAndBooleans);
+                    let truths = tests.iter().map(test).collect::<Result<Vec<_>, _>>()?;
+                    has_witness |= !truths.contains(&false);
+                }
+                Ok(has_witness)
+            }
+        }
+    }
+
+    pub(crate) fn condition(&self, variables: &[Variable], condition: &Condition) -> Violations {
+        let scope = self.scope(variables);
+        let mut failing = scope.counterexamples(condition, &Binding::new())?;
+        if let ([], [alternative]) = (&condition.for_each[..], &condition.alternatives[..])
+            && let [Literal::Not(atom)] = &alternative[..]
+        {
+            failing = scope.join([atom], &Binding::new());
+        }
+        let violation = |each: Solution| {
+            let items = each.rows.iter().map(|(id, row)| row_json(self.domain, *id, row)).collect();
+            let mut violation =
+                Violation { items, ..Violation::new(serde_json::Value::Null, each.rows) };
+            let mut measure = |literals: &[Literal], binding: &Binding| {
+                let terms = literals.iter().flat_map(compared).flat_map(aggregates);
+                violation.measures.extend(terms.map(|term| scope.term(term, binding)));
+            };
+            measure(&condition.for_each, &each.binding);
+            for literals in &condition.alternatives {
+                scope
+                    .join(positive(literals), &each.binding)
+                    .iter()
+                    .for_each(|way| measure(literals, &way.binding));
+            }
+            violation
+        };
+        Ok(failing.into_iter().map(violation).collect())
+    }
+}
