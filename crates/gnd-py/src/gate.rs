@@ -1,0 +1,239 @@
+//! `gnd.Gate` and its decisions.
+
+use std::sync::{Mutex, MutexGuard};
+
+use gnd::report::{FailureKind, Outcome, Refusal};
+use gnd::{Options, Population, StateFiles, Steps};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyList, PyTuple};
+
+use crate::errors::{OrRaise, Subject};
+use crate::input::{Calls, Change, Input, ModelInput, References};
+use crate::inspect::{answer, rows};
+use crate::loaded::Model;
+use crate::options::{self, Takes};
+use crate::run::{detached, failure};
+use crate::to_python::to_python;
+
+/// A model and a state, loaded once, that say whether calls may run. Threads may share it.
+#[pyclass(frozen, module = "gnd")]
+pub(crate) struct Gate {
+    model: Py<Model>,
+    options: Options,
+    live: Mutex<gnd::Gate>,
+}
+
+impl Gate {
+    /// A panic may have left the state half changed, so nothing is allowed after one.
+    fn live(&self) -> Result<MutexGuard<'_, gnd::Gate>, Refusal> {
+        let message = "the gate failed earlier, so its state is unknown; make a new one";
+        self.live.lock().map_err(|_| failure(FailureKind::Internal, message))
+    }
+
+    fn redacted(&self, refusal: Refusal) -> Refusal {
+        refusal.redacted(&self.model.get().0, &self.options)
+    }
+
+    fn read(&self, calls: Calls) -> Result<Steps, Refusal> {
+        calls.load(&self.options).map_err(|refusal| self.redacted(refusal))
+    }
+
+    fn decide(
+        &self,
+        calls: &Bound<'_, PyAny>,
+        goals: Option<&Bound<'_, PyAny>>,
+        judge: fn(&mut gnd::Gate, &Steps, &[String]) -> gnd::report::Decision,
+    ) -> PyResult<Decision> {
+        let goals = goals.map(options::goals).transpose()?.unwrap_or_default();
+        let (py, calls) = (calls.py(), Calls::new(calls)?);
+        let decided = detached(py, || {
+            let steps = self.read(calls)?;
+            Ok(judge(&mut *self.live()?, &steps, &goals))
+        })?;
+        Ok(Decision(decided.unwrap_or_else(|refusal| {
+            let mut decision = gnd::report::Decision::refused(refusal);
+            if decision.error.as_ref().is_some_and(|error| error.kind == FailureKind::Internal) {
+                decision.exit_code = Outcome::InternalError.exit_code();
+            }
+            decision
+        })))
+    }
+}
+
+/// Files are read as `gnd gate` reads them, so that a commit in progress is never half seen.
+fn merge(
+    model: &gnd::Model,
+    parts: Vec<Input<Population>>,
+    options: &Options,
+) -> Result<Population, Refusal> {
+    if let Some(paths) = parts.iter().map(|part| part.path().cloned()).collect::<Option<Vec<_>>>() {
+        return StateFiles::read(&paths, options)?.load(model, options);
+    }
+    let parts = parts.into_iter().map(|part| part.load(model, options));
+    Population::merge(model, &parts.collect::<Result<Vec<_>, _>>()?)
+}
+
+#[pymethods]
+impl Gate {
+    #[new]
+    #[pyo3(signature = (model, state, *, references = None, **keywords))]
+    fn new(
+        model: &Bound<'_, PyAny>,
+        state: &Bound<'_, PyAny>,
+        references: References<'_, '_>,
+        keywords: Option<&Bound<'_, PyDict>>,
+    ) -> PyResult<Self> {
+        let (py, mut options) = (model.py(), options::read(Takes::Common, keywords)?);
+        options.digest_inputs = true;
+        let input = ModelInput::new(model, references)?;
+        let parts = if state.is_instance_of::<PyList>() || state.is_instance_of::<PyTuple>() {
+            state.try_iter()?.map(|part| Input::population(&part?)).collect::<PyResult<_>>()?
+        } else {
+            vec![Input::population(state)?]
+        };
+        let bound = detached(py, || input.load_bound(&options))?.or_raise(py, Subject::Model)?;
+        let live = detached(py, || {
+            let state =
+                merge(&bound, parts, &options).map_err(|it| it.redacted(&bound, &options))?;
+            Ok(Mutex::new(gnd::Gate::new(state, &options)))
+        })?;
+        let model = model.extract().or_else(|_| Py::new(py, Model(bound)))?;
+        Ok(Self { model, options, live: live.or_raise(py, Subject::Population)? })
+    }
+
+    #[getter]
+    fn model(&self) -> &Py<Model> {
+        &self.model
+    }
+
+    /// Judges the calls in order, and leaves the state alone.
+    #[pyo3(signature = (calls, goals = None))]
+    fn check(
+        &self,
+        calls: &Bound<'_, PyAny>,
+        goals: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Decision> {
+        self.decide(calls, goals, gnd::Gate::check)
+    }
+
+    /// Judges the calls and, if they are allowed, advances the state, as one atomic act.
+    #[pyo3(signature = (calls, goals = None))]
+    fn apply(
+        &self,
+        calls: &Bound<'_, PyAny>,
+        goals: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Decision> {
+        self.decide(calls, goals, gnd::Gate::apply)
+    }
+
+    /// Takes facts from the host, unjudged.
+    #[pyo3(signature = (add = None, remove = None))]
+    fn observe(
+        &self,
+        py: Python<'_>,
+        add: Option<&Bound<'_, PyAny>>,
+        remove: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<()> {
+        let change = Change::new(add, remove)?;
+        let observed = detached(py, || {
+            let (add, remove) = change.load(&self.model.get().0).map_err(|it| self.redacted(it))?;
+            Ok(self.live()?.observe(&add, &remove))
+        })?;
+        observed.or_raise(py, Subject::Request)?.map_err(|it| crate::session::exception(&it))
+    }
+
+    /// The current state as a population document, unredacted.
+    fn state<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let state = detached(py, || Ok(self.live()?.state()))?;
+        to_python(py, &state.or_raise(py, Subject::Request)?)
+    }
+
+    /// The bindings of the literals in the current state.
+    fn query<'py>(&self, py: Python<'py>, literals: &str) -> PyResult<Bound<'py, PyAny>> {
+        answer(py, || {
+            let query = gnd::parse_query(&self.model.get().0, literals, &self.options)?;
+            Ok(rows(self.live()?.query(&query).map_err(gnd::Undecided::from)?))
+        })
+    }
+
+    /// What `$_call` stands for in this one call.
+    fn call_id(&self, py: Python<'_>, call: &Bound<'_, PyAny>) -> PyResult<String> {
+        let (calls, domain) = (Calls::new(call)?, self.model.get().0.domain());
+        let id = detached(py, || {
+            Ok(if let [call] = &self.read(calls)?.calls[..] { call.id(domain) } else { None })
+        })?;
+        let message = "call_id takes exactly one call, whose arguments have a form in JSON";
+        id.or_raise(py, Subject::Request)?.ok_or_else(|| PyValueError::new_err(message))
+    }
+}
+
+/// The gate's answer: true if the calls may run. `str()` of a denial is written for the agent.
+#[pyclass(frozen, mapping, module = "gnd")]
+pub(crate) struct Decision(gnd::report::Decision);
+
+macro_rules! decision_methods {
+    ($($key:ident)*; $($rest:tt)*) => {
+        #[pymethods]
+        impl Decision {
+            $(
+                #[getter]
+                fn $key<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+                    to_python(py, &self.0.$key)
+                }
+            )*
+            $($rest)*
+        }
+    };
+}
+
+decision_methods! {
+    decision exit_code denial warnings standing_violations changes issues error;
+
+    #[getter]
+    fn allowed(&self) -> bool {
+        self.0.is_allowed()
+    }
+
+    #[getter]
+    fn reasons<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.0.denial.as_ref().map_or(&[][..], |denial| &denial.reasons))
+    }
+
+    /// The payload of `gnd gate --format json`.
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &self.0)
+    }
+
+    fn __getitem__<'py>(&self, key: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.to_dict(key.py())?.get_item(key)
+    }
+
+    fn __bool__(&self) -> bool {
+        self.0.is_allowed()
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    fn __repr__(&self) -> String {
+        format!("<gnd.Decision {}, exit {}>", self.0.decision, self.0.exit_code)
+    }
+}
+
+/// A steps document of these calls, with the digests of the model filled in.
+#[pyfunction]
+pub(crate) fn pin<'py>(
+    model: &Bound<'py, PyAny>,
+    calls: &Bound<'py, PyAny>,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, options) = (model.py(), Options::default());
+    let (model, calls) = (ModelInput::new(model, None)?, Calls::new(calls)?);
+    let model = detached(py, || model.load())?.or_raise(py, Subject::Model)?;
+    let pinned = detached(py, || {
+        let pinned = calls.load(&options).and_then(|steps| steps.pinned(&model, None));
+        pinned.map_err(|refusal| refusal.redacted(&model, &options))
+    })?;
+    to_python(py, &pinned.or_raise(py, Subject::Request)?)
+}

@@ -1,0 +1,42 @@
+//! `gnd._native`: converts between Python's values and the library's, and decides nothing.
+
+mod api;
+mod batch;
+mod errors;
+mod from_python;
+mod gate;
+mod input;
+mod inspect;
+mod loaded;
+mod options;
+mod run;
+mod session;
+mod to_python;
+
+#[pyo3::pymodule]
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::api::{check, transition, validate};
+    #[pymodule_export]
+    use crate::batch::check_batch;
+    #[pymodule_export]
+    use crate::gate::{Decision, Gate, pin};
+    #[pymodule_export]
+    use crate::inspect::Inspector;
+    #[pymodule_export]
+    use crate::loaded::{
+        BoundReferences, Model, Population, bind_references, load_model, load_model_bytes,
+        load_population, load_population_bytes,
+    };
+    #[pymodule_export]
+    use crate::session::Session;
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        // A panic is reported as a result. The hook is this module's alone, as is its copy of std.
+        std::panic::set_hook(Box::new(|_| {}));
+        module.add("VERSION", env!("CARGO_PKG_VERSION"))
+    }
+}

@@ -1,0 +1,96 @@
+//! Keyword arguments as the library's options.
+
+use std::time::Duration;
+
+use gnd::{DateOrder, DecimalMark, Options};
+use pyo3::exceptions::{PyTypeError, PyValueError};
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict};
+
+use crate::run::SIGNALS;
+
+/// Which keywords a function takes beyond the common ones. One that it would ignore is an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Takes {
+    Common,
+    Check,
+    Walk,
+}
+
+pub(crate) type Keywords<'a, 'py> = Option<&'a Bound<'py, PyDict>>;
+
+pub(crate) fn read(takes: Takes, keywords: Keywords<'_, '_>) -> PyResult<Options> {
+    let mut options = Options::default();
+    options.interrupt = Some(SIGNALS.clone());
+    for (name, value) in keywords.into_iter().flatten() {
+        set(&mut options, takes, name.extract()?, &value)?;
+    }
+    if options.admission && options.compiled_operations {
+        return Err(PyValueError::new_err("compiled_operations cannot be used with admission"));
+    }
+    Ok(options)
+}
+
+fn set(options: &mut Options, takes: Takes, name: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
+    let limits = &mut options.limits;
+    match (name, takes) {
+        ("unredacted", _) => options.unredacted = value.is_truthy()?,
+        ("max_findings", _) => limits.max_findings = count(name, value)?,
+        ("max_rows", _) => limits.max_rows = count(name, value)?.unwrap_or(limits.max_rows),
+        ("max_input_bytes", _) => {
+            let given = count(name, value)?.map(|bytes| bytes as u64);
+            limits.max_input_bytes = given.unwrap_or(limits.max_input_bytes);
+        }
+        ("timeout", _) => limits.timeout = seconds(value)?,
+        ("date_order", _) => {
+            let words =
+                [("day-first", DateOrder::DayFirst), ("month-first", DateOrder::MonthFirst)];
+            options.date_order = word(name, value, &words)?;
+        }
+        ("decimal_mark", _) => {
+            let words = [("point", DecimalMark::Point), ("comma", DecimalMark::Comma)];
+            options.decimal_mark = word(name, value, &words)?;
+        }
+        ("summary", Takes::Check | Takes::Walk) => options.summary = value.is_truthy()?,
+        ("admission", Takes::Check) => options.admission = value.is_truthy()?,
+        ("rule_ids", Takes::Check) => options.rule_ids = flag(name, value)?,
+        ("allow_vacuous", Takes::Check) => options.allow_vacuous = flag(name, value)?,
+        ("compiled_operations", Takes::Check) => options.compiled_operations = flag(name, value)?,
+        ("frame_all", Takes::Walk) => options.frame_all = flag(name, value)?,
+        ("goals", Takes::Walk) => options.goals = goals(value)?,
+        _ => return Err(PyTypeError::new_err(format!("unexpected keyword argument '{name}'"))),
+    }
+    Ok(())
+}
+
+/// One goal, or any iterable of them.
+pub(crate) fn goals(value: &Bound<'_, PyAny>) -> PyResult<Vec<String>> {
+    match value.extract() {
+        Ok(goal) => Ok(vec![goal]),
+        Err(_) => value.try_iter()?.map(|goal| goal?.extract()).collect(),
+    }
+}
+
+fn flag(name: &str, value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    let flag = value.cast::<PyBool>().map(|flag| flag.is_true());
+    flag.map_err(|_| PyTypeError::new_err(format!("{name} must be a bool")))
+}
+
+fn count(name: &str, value: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
+    let wrong = |_| PyValueError::new_err(format!("{name} must be an int of at least 0, or None"));
+    value.extract().map_err(wrong)
+}
+
+fn seconds(value: &Bound<'_, PyAny>) -> PyResult<Option<Duration>> {
+    let time = value.extract::<Option<f64>>()?.map(Duration::try_from_secs_f64).transpose();
+    time.map_err(|_| PyValueError::new_err("timeout must be a number of seconds, or None"))
+}
+
+fn word<T: Copy>(name: &str, value: &Bound<'_, PyAny>, words: &[(&str, T)]) -> PyResult<Option<T>> {
+    let Some(given) = value.extract::<Option<&str>>()? else { return Ok(None) };
+    let found = words.iter().find(|(word, _)| *word == given).map(|(_, meaning)| Some(*meaning));
+    found.ok_or_else(|| {
+        let words: Vec<_> = words.iter().map(|(word, _)| *word).collect();
+        PyValueError::new_err(format!("{name} must be one of {}", words.join(", ")))
+    })
+}

@@ -1,0 +1,40 @@
+"""The types that signatures share."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import Any, Literal, TypeAlias, TypedDict
+
+from gnd._native import Model, Population
+
+Payload: TypeAlias = dict[str, Any]
+StrPath: TypeAlias = str | PathLike[str]
+Document: TypeAlias = StrPath | Mapping[str, Any]
+ModelLike: TypeAlias = Model | Document
+PopulationLike: TypeAlias = Population | Document
+Rows: TypeAlias = Mapping[str, Sequence[Mapping[str, Any]]]
+
+
+class Options(TypedDict, total=False):
+    """The keywords that every function takes. Each means what the command's flag does."""
+
+    unredacted: bool
+    max_findings: int | None
+    max_rows: int | None
+    max_input_bytes: int | None
+    timeout: float | None
+    date_order: Literal["day-first", "month-first"] | None
+    decimal_mark: Literal["point", "comma"] | None
+
+
+class CheckOptions(Options, total=False):
+    admission: bool
+    compiled_operations: bool
+    rule_ids: bool
+    allow_vacuous: bool
+    summary: bool
+
+
+class WalkOptions(Options, total=False):
+    goals: Iterable[str]
+    frame_all: bool
+    summary: bool
