@@ -1,0 +1,1 @@
+"""The benchmark of gnd. `bench/run --help` lists its options."""

@@ -1,0 +1,22 @@
+"""The suites, by the names that `--only` takes. A title says which way its ratios run."""
+
+from collections.abc import Callable, Iterable
+
+from gndbench.context import Context
+from gndbench.figures import Case
+from gndbench.suites import explain, gate, growth, mcp, peers, python, sources, steps, threads
+
+SUITES: dict[str, tuple[str, Callable[[Context], Iterable[Case]]]] = {
+    "duckdb": ("gnd / DuckDB on one thread", peers.duckdb),
+    "clingo": ("gnd / clingo", peers.clingo),
+    "reference": ("The reference / gnd", peers.reference),
+    "steps": ("A step in a large state / in a small one", steps.cases),
+    "growth": ("Growth: an input / one a tenth of its size", growth.workloads),
+    "shapes": ("Hard shapes: an input / one a tenth of its size", growth.hard_shapes),
+    "threads": ("One thread / two, with identical output", threads.cases),
+    "sources": ("Tables / the same facts in JSON", sources.cases),
+    "explain": ("Explaining one fact / checking", explain.cases),
+    "gate": ("The gate on the retail store", gate.cases),
+    "python": ("From Python", python.cases),
+    "mcp": ("The MCP server: after the last request / after the first tenth", mcp.cases),
+}
