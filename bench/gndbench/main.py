@@ -1,6 +1,7 @@
 """Make the inputs, check every result, and print each ratio beside its target."""
 
 import argparse
+import gc
 import sys
 import time
 from pathlib import Path
@@ -88,6 +89,7 @@ def run_suite(name: str, context: Context) -> Section:
 def main() -> int:
     """Exits with 1 if a result was wrong. A missed target is marked, and is no failure."""
     arguments = parse_arguments()
+    gc.disable()  # Millions of rows with no cycles among them: collecting only costs time.
     context = prepare(arguments)
     about = docs.setting(context)
     print(f"{about}\n")

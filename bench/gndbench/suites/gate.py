@@ -42,8 +42,9 @@ def loaded(context: Context) -> Iterator[Figure]:
     copies = context.size(100, 5)
     small, large = context.store(1), context.store(copies)
     calls = list(small.expect["calls"])
-    files = ["store.pop.json", large.folder / "store.pop.json", "conversation.json"]
-    argv = [context.gate_calls(), RETAIL_MODEL, *files, *(f"{call}.json" for call in calls)]
+    files = [it.folder / "store.pop.json" for it in (small, large)]
+    files += [small.folder / f"{name}.json" for name in ("conversation", *calls)]
+    argv = [context.gate_calls(), RETAIL_MODEL, *files]
     for call, line in zip(calls, capture(argv, small.folder).splitlines(), strict=True):
         on_small, on_large = map(float, line.split())
         most = None if call in CASE_FOLDING else 3
