@@ -13,6 +13,8 @@ pub enum Function {
     Mod,
     ExactDiv,
     ExactRound,
+    ExactFloor,
+    ExactCeil,
     Div,
     Sqrt,
     Round,
@@ -93,7 +95,11 @@ impl Function {
             Self::ExactDiv => {
                 args.number(0)?.divided_by(&args.number(1)?).ok_or(Undefined::DivZero)?
             }
-            Self::ExactRound => args.number(0)?.rounded(&args.number(1)?),
+            Self::ExactRound => {
+                args.number(0)?.rounded(&args.number(1)?).ok_or(Undefined::TooWide)?
+            }
+            Self::ExactFloor => args.number(0)?.floor(),
+            Self::ExactCeil => args.number(0)?.negated().floor().negated(),
             Self::Div => match (args.float(0)?, args.float(1)?) {
                 (_, 0.0) => return Err(Undefined::DivZero),
                 (a, b) => exact(a / b)?,
@@ -104,14 +110,14 @@ impl Function {
             },
             Self::Round => {
                 let rounded = exact(args.float(0)?)?.rounded(&args.number(1)?);
-                exact(rounded.to_f64().ok_or(Undefined::FloatOverflow)?)?
+                exact(rounded.and_then(|it| it.to_f64()).ok_or(Undefined::FloatOverflow)?)?
             }
             Self::Floor => exact(args.float(0)?.floor())?,
             Self::Ceil => exact(args.float(0)?.ceil())?,
             Self::Haversine => exact(haversine(&args)?)?,
             Self::ToFloat => exact(args.float(0)?)?,
             Self::Fit(places) => Some(args.number(0)?)
-                .filter(|number| number.to_decimal().is_some_and(|(_, scale)| scale <= places))
+                .filter(|number| number.fits(places))
                 .ok_or(Undefined::DoesNotFit)?,
             Self::Within(most) => Some(args.number(0)?)
                 .filter(|number| number.to_i64().is_some_and(|it| (0..=most.into()).contains(&it)))

@@ -9,7 +9,7 @@ use crate::{Expr, Halt, RowId, Value};
 /// Small enough to stay in cache, large enough for its hash probes to overlap.
 const BATCH_ROWS: usize = 512;
 /// How many rows are visited between two looks at the budget.
-const STEPS_PER_CHECK: usize = 4096;
+const STEPS_PER_CHECK: usize = 1024;
 
 /// A row from which a plan starts, and for `Exists` and `Lookup` the value that goes with it.
 #[derive(Clone, Copy, Debug)]

@@ -10,6 +10,8 @@ use num_traits::{One, Signed, ToPrimitive, Zero};
 
 /// The most bits in a computed numerator or denominator.
 const MAX_BITS: u64 = 65_536;
+/// The most digits in a written number.
+const MAX_DIGITS: u32 = 4300;
 
 /// Always in lowest terms and in its smallest form, so derived equality is equality of value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -98,6 +100,20 @@ impl Number {
         }
     }
 
+    /// Integers skip the greatest common divisor, which is slow on wide ones.
+    fn whole(&self) -> BigInt {
+        self.to_fraction().0
+    }
+
+    /// Whether a file could hold it, as a decimal of at most `places` places.
+    pub(crate) fn fits(&self, places: u32) -> bool {
+        let fits = |(digits, scale): (BigInt, u32)| {
+            scale <= places.min(MAX_DIGITS) && digits.bits() * 30_103 / 100_000 < MAX_DIGITS.into()
+        };
+        self.to_i64().is_some()
+            || (self.to_decimal().is_some_and(fits) && (places == 0 || self.to_f64().is_some()))
+    }
+
     /// The numerator and the positive denominator, in lowest terms.
     pub fn to_fraction(&self) -> (BigInt, BigInt) {
         self.ratio().into_raw()
@@ -147,6 +163,9 @@ impl Number {
         }
         match self.words(other) {
             Some([a, b, c, d]) => Self::reduced(a * d + c * b, b * d),
+            None if self.is_integer() && other.is_integer() => {
+                (self.whole() + other.whole()).into()
+            }
             None => Self::big(self.ratio() + other.ratio()),
         }
     }
@@ -155,6 +174,9 @@ impl Number {
     pub(crate) fn times(&self, other: &Self) -> Self {
         match self.words(other) {
             Some([a, b, c, d]) => Self::reduced(a * c, b * d),
+            None if self.is_integer() && other.is_integer() => {
+                (self.whole() * other.whole()).into()
+            }
             None => Self::big(self.ratio() * other.ratio()),
         }
     }
@@ -186,18 +208,20 @@ impl Number {
         Some(self.plus(&self.divided_by(other)?.floor().times(other).negated()))
     }
 
-    /// To `places` decimal places, ties to even.
-    pub(crate) fn rounded(&self, places: &Self) -> Self {
+    /// To `places` decimal places, ties to even, unless the result would be too wide.
+    pub(crate) fn rounded(&self, places: &Self) -> Option<Self> {
         let value = self.ratio();
-        // Past these bounds more places change nothing, or exceed the width limit anyway.
-        let most = MAX_BITS as i64;
-        let far = if *places < Self::from(0) { -most } else { most };
-        let places = places.to_i64().unwrap_or(far).clamp(-most, most);
+        let far = if *places < Self::from(0) { -i64::MAX } else { i64::MAX };
+        let places = places.to_i64().unwrap_or(far);
         if places > 0 && self.to_decimal().is_some_and(|(_, scale)| i64::from(scale) <= places) {
-            return self.clone();
+            return Some(self.clone());
         }
-        if places < 0 && places.unsigned_abs() > value.numer().bits() + 1 {
-            return 0.into();
+        // A decimal digit takes more than three bits.
+        if places < 0 && places.unsigned_abs() > value.numer().bits() / 3 + 1 {
+            return Some(0.into());
+        }
+        if places > MAX_BITS as i64 / 3 {
+            return None;
         }
         let power = BigRational::from(BigInt::from(10).pow(places.unsigned_abs() as u32));
         let unit = if places < 0 { power } else { power.recip() };
@@ -205,7 +229,7 @@ impl Number {
         let (floor, rest) = n.div_mod_floor(&d);
         let excess: BigInt = rest * 2 - d;
         let up = excess.is_positive() || (excess.is_zero() && floor.is_odd());
-        Self::big(unit * (floor + u8::from(up)))
+        Some(Self::big(unit * (floor + u8::from(up))))
     }
 }
 

@@ -52,11 +52,10 @@ fn objection(kind: FindingKind, verdict: Verdict, message: String) -> Objection 
     }
 }
 
-fn work_limit() -> Objection {
-    let message = undecided("the call", Reason::WorkLimit);
+fn unchecked(kind: FindingKind, what: &str, why: Reason) -> Objection {
     Objection {
-        reason_code: Some(Reason::WorkLimit),
-        ..objection(FindingKind::Effect, Verdict::Unchecked, message)
+        reason_code: Some(why),
+        ..objection(kind, Verdict::Unchecked, undecided(what, why))
     }
 }
 
@@ -194,7 +193,9 @@ impl Run<'_> {
                 false => self.hear_call(model, index, raw, keep, hearing),
             };
             let halt = heard.as_ref().err().copied();
-            let mut reasons = heard.unwrap_or_else(|_| vec![work_limit()]);
+            let mut reasons = heard.unwrap_or_else(|_| {
+                vec![unchecked(FindingKind::Effect, "the call", Reason::WorkLimit)]
+            });
             reasons
                 .iter_mut()
                 .chain(&mut hearing.warnings[warned..])
@@ -247,7 +248,7 @@ impl Run<'_> {
         let is_barred = step
             .findings()
             .any(|it| it.kind == FindingKind::Precondition && denies(it.verdict, it.modality));
-        let misfits = self.misfit_heads();
+        let (misfits, may_repeat) = (self.misfit_heads(), self.may_change_nothing(&step.writes));
         let applied = (!is_barred || keep == Keep::Always)
             .then(|| self.apply(&mut step, Some(&mut hearing.ledger), false))
             .transpose()?;
@@ -267,16 +268,19 @@ impl Run<'_> {
             reasons = self.constraint_objections(&applied.touched, &mut hearing.warnings);
         }
         let operation = &self.domain[call.operation];
-        if reasons.is_empty()
-            && !operation.effects.is_empty()
-            && !operation.repeatable
-            && step.writes.change_nothing
-        {
-            let message = format!(
-                "{} changes nothing here, so it repeats something already done",
-                operation.id
-            );
-            reasons.push(objection(FindingKind::RepeatedStep, Verdict::Fail, message));
+        if reasons.is_empty() && !operation.effects.is_empty() && !operation.repeatable {
+            let (id, kind) = (&operation.id, FindingKind::RepeatedStep);
+            if step.writes.change_nothing {
+                let message =
+                    format!("{id} changes nothing here, so it repeats something already done");
+                reasons.push(objection(kind, Verdict::Fail, message));
+            } else if may_repeat {
+                reasons.push(unchecked(
+                    kind,
+                    &format!("whether {id} changes anything"),
+                    Reason::OpaqueValue,
+                ));
+            }
         }
         Ok(reasons)
     }

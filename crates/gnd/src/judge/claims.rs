@@ -156,7 +156,7 @@ impl Run<'_> {
             && claim.opaque.iter().any(|&rel| engine.len(rel) > 0);
         let is_followed = self.world.analysis == Analysis::Fine && head.is_some();
         let why = match head {
-            _ if !is_followed && (is_opaque || self.is_tainted(fact_type)) => {
+            _ if !is_followed && (is_opaque || self.rests_on_opaque(fact_type, claimed)) => {
                 Some(Reason::OpaqueValue)
             }
             _ if !claim.covered => Some(Reason::DerivationNotCovered),
@@ -194,6 +194,24 @@ impl Run<'_> {
             ),
         };
         self.concluded(fact_type, verdict, why, message, findings)
+    }
+
+    /// Whether an opaque cell lies in the rows of anything that a head depends on, claims included.
+    fn rests_on_opaque(&self, fact_type: FactTypeId, claimed: Claimed<'_>) -> bool {
+        let is_opaque = |it: FactTypeId| {
+            self.world.stored(it).opaque.iter().any(|&rel| self.world.engine.len(rel) > 0)
+        };
+        let mut heads = self.domain.components.iter().flat_map(|it| it.heads.iter().copied());
+        if !matches!(claimed, Claimed::Supplied) || !heads.any(is_opaque) {
+            return self.is_tainted(fact_type);
+        }
+        let (mut pending, mut seen) = (vec![fact_type], BTreeSet::new());
+        while let Some(next) = pending.pop() {
+            let clauses = self.domain[next].head().into_iter().flat_map(|head| &head.clauses);
+            let read = fact_types_in(clauses.flat_map(|clause| &clause.body));
+            pending.extend(read.into_iter().filter(|&it| seen.insert(it)));
+        }
+        self.is_tainted(fact_type) || seen.into_iter().any(is_opaque)
     }
 
     fn claim_findings(

@@ -2,7 +2,7 @@
 
 use gnd_engine::{Arg, Atom, Expr, Fold, Literal, Rel, Rule, Undefined, Value, Var};
 use gnd_model as model;
-use gnd_model::{Consequent, FactTypeId, Function, Guard, Primitive, Relation, Term};
+use gnd_model::{Consequent, FactTypeId, Function, Guard, Primitive, Relation, RoleRef, Term};
 
 use super::body::{Solutions, Truth};
 use super::check::{Draft, fact_types_in, roles_binding};
@@ -35,6 +35,25 @@ fn is_calendar(term: &Term, guard: &Guard) -> bool {
         Term::Call(_, args) => args.iter().any(|arg| is_calendar(arg, guard)),
         _ => term.primitive(&guard.variables) == Some(Primitive::Duration),
     }
+}
+
+fn is_exists(guard: &Guard) -> bool {
+    matches!(&guard.consequents[..], [Consequent::Exists { .. }])
+}
+
+/// The roles at which a filter or a consequent looks a variable up.
+fn probed_roles(guard: &Guard, var: Var) -> Vec<RoleRef> {
+    let mut roles = Vec::new();
+    for literal in
+        guard.consequents.iter().flat_map(consequent_literals).chain(guard.filters.clone())
+    {
+        literal.visit_atoms(&mut |atom| {
+            let Relation::Fact(fact_type) = atom.relation else { return };
+            let binds = |&role: &usize| matches!(atom.cells[role], Some(Term::Var(it)) if it.index() == var.0);
+            roles.extend((0..atom.cells.len()).filter(binds).map(|role| RoleRef { fact_type, role }));
+        });
+    }
+    roles
 }
 
 fn fact_rows(solutions: &Solutions) -> Vec<(FactTypeId, Atom)> {
@@ -82,7 +101,7 @@ impl Draft<'_, '_> {
         }
         // A marker stands in for each hidden variable of an `exists`, and for all of any other.
         self.check.shown.clear();
-        if !matches!(&guard.consequents[..], [Consequent::Exists { .. }]) {
+        if !is_exists(guard) {
             self.check.shown.extend(&roles);
         }
         let consequents: Vec<_> = guard.consequents.iter().flat_map(consequent_literals).collect();
@@ -211,7 +230,14 @@ impl Draft<'_, '_> {
             self.line(Line::Undefined(doubts));
         }
         self.check.is_about_values = true;
-        self.offend(bindings(failed, fact_rows(&kept), variables));
+        let mut offence = bindings(failed, fact_rows(&kept), variables.clone());
+        // A violation also tells whether a value is in the roles that the other atoms look at.
+        for (var, column) in variables.iter().zip(&mut offence.columns) {
+            let probed = probed_roles(guard, *var);
+            self.check.shown.extend(probed.iter().filter(|_| !is_exists(guard)));
+            *column = [&column[..], &probed].concat().into();
+        }
+        self.offend(offence);
         Ok(())
     }
 }

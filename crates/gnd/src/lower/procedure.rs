@@ -40,12 +40,13 @@ pub(crate) struct Requirement {
 }
 
 #[derive(Debug)]
-pub(crate) enum Firing {
+pub(crate) struct Firing {
     /// Rows of the cells that an effect gives, and how many solutions give them. That count is
     /// undefined if a solution is in doubt.
-    Rows { rel: Rel, reads: Vec<FactTypeId> },
-    /// The populations in which the value must be new.
-    Create(Vec<Arc<Extent>>),
+    pub(crate) rel: Rel,
+    pub(crate) reads: Vec<FactTypeId>,
+    /// For a `create`, the populations in which the value must be new.
+    pub(crate) fresh_in: Vec<Arc<Extent>>,
 }
 
 /// The fact types that some literals and terms read, directly or through a `let`.
@@ -147,11 +148,13 @@ impl Lowerer<'_, '_> {
         effect: &Effect,
         context: &Context,
     ) -> Lowered<Firing> {
+        let mut fresh_in = Vec::new();
         let terms: Vec<(Option<RoleRef>, &Term)> = match &effect.action {
             Action::Create(at) => {
                 let kin = self.run.identified_with(operation.parameters[*at].object_type);
                 let extents = kin.into_iter().map(|of| self.run.extent(of, View::Computed));
-                return extents.collect::<Lowered<_>>().map(Firing::Create);
+                fresh_in = extents.collect::<Lowered<_>>()?;
+                Vec::new()
             }
             Action::Retract { cells, .. } => {
                 cells.iter().flatten().map(|term| (None, term)).collect()
@@ -177,8 +180,9 @@ impl Lowerer<'_, '_> {
             Rule::new(cells.iter().cloned().chain([truth]), with(&branch.body, needs.clone()))
         });
         let rel = self.run.world.engine.fold(Fold::Count, cells.len(), rules.collect())?;
-        Ok(Firing::Rows {
+        Ok(Firing {
             rel,
+            fresh_in,
             reads: reads(operation, effect.for_each.iter(), terms.iter().map(|it| it.1)),
         })
     }

@@ -66,7 +66,8 @@ pub(crate) fn comparator(operator: Operator) -> Comparator {
     }
 }
 
-fn function(function: model::Function) -> Function {
+/// Version 6 rounds nothing silently, so there `floor` and `ceil` are exact.
+fn function(function: model::Function, is_compact: bool) -> Function {
     use model::Function as F;
     match function {
         F::Add => Function::Add,
@@ -81,6 +82,8 @@ fn function(function: model::Function) -> Function {
         F::Haversine => Function::Haversine,
         F::Round => Function::Round,
         F::ExactRound => Function::ExactRound,
+        F::Floor if is_compact => Function::ExactFloor,
+        F::Ceil if is_compact => Function::ExactCeil,
         F::Floor => Function::Floor,
         F::Ceil => Function::Ceil,
         F::DateAdd => Function::DateAdd,
@@ -181,8 +184,9 @@ impl<'r, 'a> Lowerer<'r, 'a> {
         Ok(match term {
             Term::Var(var) => Var(var.index()).into(),
             Term::Call(called, args) => {
+                let called = function(*called, self.run.domain.is_compact());
                 let args = args.iter().map(|arg| self.term(arg, context, needs));
-                Expr::Call(function(*called), args.collect::<Lowered<_>>()?)
+                Expr::Call(called, args.collect::<Lowered<_>>()?)
             }
             Term::Aggregate(aggregate) => self.aggregate(aggregate, context, needs)?.into(),
             _ => self.constant(term).unwrap_or(Undefined::WrongKind.into()).into(),
@@ -238,8 +242,10 @@ pub(crate) fn fitting(
 ) -> Option<Function> {
     let (role, scale) = (&domain[at], domain[domain[at].object_type].scale);
     match role.primitive.filter(|_| domain.is_compact())? {
-        Primitive::Integer if given != Some(Primitive::Integer) => Some(Function::Fit(0)),
-        Primitive::Number if given != Some(Primitive::Integer) && (computed || scale.is_some()) => {
+        Primitive::Integer if computed || given != Some(Primitive::Integer) => {
+            Some(Function::Fit(0))
+        }
+        Primitive::Number if computed || (scale.is_some() && given != Some(Primitive::Integer)) => {
             Some(Function::Fit(scale.unwrap_or(u32::MAX)))
         }
         Primitive::Duration if given != Some(Primitive::Duration) => {

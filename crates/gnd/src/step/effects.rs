@@ -98,13 +98,7 @@ impl Run<'_> {
     pub(super) fn effects(&mut self, step: &mut Step<'_>, procedure: &Procedure) {
         let (operation, mut increases) = (step.operation, Increases::default());
         for (at, (effect, firing)) in operation.effects.iter().zip(&procedure.effects).enumerate() {
-            let (rel, reads) = match firing {
-                Firing::Rows { rel, reads } => (*rel, reads),
-                Firing::Create(extents) => {
-                    self.freshness(step, at, extents);
-                    continue;
-                }
-            };
+            let Firing { rel, reads, .. } = firing;
             let findings = step.findings.len();
             let written = effect.action.fact_type();
             let unknown =
@@ -122,8 +116,8 @@ impl Run<'_> {
                 continue;
             }
             let engine = &self.world.engine;
-            for row in self.least(engine.rows(rel), engine.arity(rel), usize::MAX) {
-                self.fire(step, at, row, &mut increases);
+            for row in self.least(engine.rows(*rel), engine.arity(*rel), usize::MAX) {
+                self.fire(step, at, firing, row, &mut increases);
             }
             if self.hides(reads) {
                 step.findings[findings..]
@@ -140,6 +134,7 @@ impl Run<'_> {
         &mut self,
         step: &mut Step<'_>,
         at: usize,
+        firing: &Firing,
         mut row: Vec<Value>,
         increases: &mut Increases,
     ) {
@@ -166,7 +161,7 @@ impl Run<'_> {
                     step.writes.add(*fact_type, row, &scalars);
                 }
             }
-            Action::Create(_) => {}
+            Action::Create(_) => self.freshness(step, at, &firing.fresh_in),
         }
     }
 
@@ -323,6 +318,22 @@ impl Run<'_> {
             is_added
         });
         writes.change_nothing = !is_any_new && rewritten == writes.removals.len();
+    }
+
+    /// Whether opaque cells leave it open that the writes change nothing.
+    pub(crate) fn may_change_nothing(&self, writes: &Writes) -> bool {
+        let rel = |fact_type| self.world.stored(fact_type).rel;
+        let may_be_there =
+            |(it, cells): &(FactTypeId, Vec<Value>)| self.could_match(rel(*it), &exactly(cells));
+        let may_come_back = |&(fact_type, row): &(FactTypeId, RowId)| {
+            let added = writes.additions.keys().filter(|(it, _)| *it == fact_type);
+            added
+                .map(|(_, cells)| exactly(cells))
+                .any(|it| self.could_be(self.world.engine.row(rel(fact_type), row), &it))
+        };
+        writes.additions.keys().any(|(it, _)| self.is_tainted(*it))
+            && writes.removals.iter().all(may_come_back)
+            && writes.additions.keys().all(may_be_there)
     }
 
     /// The k-th new row of a fact type takes the place of its k-th removed row.

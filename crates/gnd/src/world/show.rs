@@ -67,7 +67,8 @@ impl Run<'_> {
     /// A value as it was first written in one of these roles, unredacted.
     pub(crate) fn spell_from(&mut self, roles: &[RoleRef], value: Value) -> Cell {
         let Some(&first) = roles.first() else { return self.spell(value, None) };
-        if roles.iter().any(|at| self.world.stored(at.fact_type).layout.has_whole_floats()) {
+        let has_floats = |at: &RoleRef| self.world.stored(at.fact_type).layout.has_whole_floats();
+        if self.is_rounded(first) || roles.iter().any(has_floats) {
             for &at in roles {
                 let rel = self.world.stored(at.fact_type).rel;
                 let pattern: Vec<_> =
