@@ -58,20 +58,20 @@ impl Groups {
         batch: &Batch,
         added: bool,
     ) -> Result<(), Halt> {
-        store[self.keys].warm(batch.rows());
-        let filling = store[self.keys].filling;
-        for (&value, key) in batch.rows().filter_map(<[Value]>::split_last) {
-            let group = store[self.keys].slot(key);
-            if !filling {
+        let (keys, head, logs) = (self.keys, self.head, store.logs(self.head));
+        if !store[keys].filling {
+            for key in batch.rows().filter_map(|row| Some(row.split_last()?.1)) {
+                let group = store[keys].slot(key);
                 self.touch(store, group);
             }
-            store.count(self.keys, group, added)?;
-            self.contribute(&store.values, group, value, added);
-            if store.logs(self.head) {
-                store.log.push(Undo::Contribution { head: self.head, group, value, added });
-            }
         }
-        Ok(())
+        store.count_all(keys, batch, added, |store, group, row| {
+            let value = row.last().copied().unwrap_or_default();
+            self.contribute(&store.values, group, value, added);
+            if logs {
+                store.log.push(Undo::Contribution { head, group, value, added });
+            }
+        })
     }
 
     fn touch(&mut self, store: &mut Store, group: RowId) {
@@ -85,14 +85,27 @@ impl Groups {
 
     /// Forgets the groups touched by a change that was abandoned.
     pub(crate) fn abandon(&mut self) {
-        self.touched.drain(..).for_each(|(group, _)| self.is_touched[group as usize] = false);
+        for (group, _) in self.touched.drain(..) {
+            self.is_touched.get_mut(group as usize).into_iter().for_each(|it| *it = false);
+        }
+        self.touched.shrink_to(1024);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn contribute(&mut self, values: &Values, group: RowId, value: Value, added: bool) {
+        match (self.fold, value.as_small(), self.sums.get_mut(group as usize)) {
+            (Fold::Count | Fold::CountOutside(..), ..) if value.as_undefined().is_none() => {}
+            (Fold::Sum | Fold::Avg, Some(small), Some(sum)) => {
+                sum.add_small(if added { small } else { -small })
+            }
+            _ => self.contribute_any(values, group, value, added),
+        }
+    }
+
+    fn contribute_any(&mut self, values: &Values, group: RowId, value: Value, added: bool) {
         let rank = match (self.fold, value.as_undefined()) {
             (_, Some(why)) => Rank::Undefined(why),
-            (Fold::Count | Fold::CountOutside(..), None) => return,
+
             (fold, None) => match (fold, values.get(value)) {
                 (Fold::Sum | Fold::Avg, Datum::Number(number)) => {
                     if self.sums.len() <= group as usize {
@@ -147,9 +160,15 @@ impl Groups {
     /// Brings the head's rows up to date.
     pub(crate) fn publish(&mut self, store: &mut Store) {
         let mut cells = Vec::new();
-        let every = if store[self.keys].filling { 0..store[self.keys].slots() } else { 0..0 };
-        for (group, before) in every.map(|group| (group, None)).chain(self.touched.iter().copied())
-        {
+        let keys = &store[self.keys];
+        if keys.filling {
+            let is_listed = |&group: &RowId| match self.fold {
+                Fold::CountOutside(min, max) => !(min..=max).contains(&keys.support(group).into()),
+                _ => true,
+            };
+            self.touched.extend((0..keys.slots()).filter(is_listed).map(|group| (group, None)));
+        }
+        for &(group, before) in &self.touched {
             let after = self.result(store, group);
             for (result, holds) in [(before, false), (after, true)] {
                 if let Some(result) = result.filter(|_| before != after) {

@@ -6,12 +6,12 @@ use crate::table::Table;
 /// Ends a chain.
 pub(crate) const END: u32 = u32::MAX;
 
-/// On one cell this is a bijection, so equal hashes of one-cell keys need no comparison.
-#[inline]
-pub(crate) fn hash(key: impl IntoIterator<Item = Value>) -> u32 {
-    key.into_iter().fold(0x9e37_79b9u32, |state, Value(cell)| {
-        let mixed = (state.rotate_left(7) ^ cell).wrapping_mul(0x85eb_ca6b);
-        (mixed ^ mixed >> 15).wrapping_mul(0xc2b2_ae35)
+/// A key's tag in a [`Table`]: one cell is its own, and several are hashed.
+#[inline(always)]
+pub(crate) fn tag(key: impl IntoIterator<Item = Value>) -> u32 {
+    key.into_iter().fold(0, |state: u32, Value(cell)| {
+        let mixed = u64::from(state).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        (mixed >> 32) as u32 ^ cell
     })
 }
 
@@ -35,17 +35,16 @@ pub(crate) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn get(self, row: u32) -> &'a [Value] {
-        &self.cells[row as usize * self.arity..][..self.arity]
+        let start = (row as usize).wrapping_mul(self.arity);
+        &self.cells[start..start.wrapping_add(self.arity)]
     }
 }
 
 impl Index {
-    pub(crate) fn new(columns: Vec<usize>, slots: usize, keys: usize) -> Self {
-        let mut firsts = Table::default();
-        firsts.reserve(keys);
-        Self { columns, firsts, next: vec![END; slots], previous: None }
+    pub(crate) fn new(columns: Vec<usize>, slots: usize) -> Self {
+        Self { firsts: Table::new(columns.len()), columns, next: vec![END; slots], previous: None }
     }
 
     pub(crate) fn bytes(&self) -> usize {
@@ -54,16 +53,22 @@ impl Index {
 
     #[inline]
     fn has_key(&self, row: &[Value], key: impl Iterator<Item = Value>) -> bool {
-        self.columns.len() == 1 || self.columns.iter().zip(key).all(|(&at, cell)| row[at] == cell)
+        self.columns.iter().zip(key).all(|(&at, cell)| row[at] == cell)
     }
 
     #[inline]
     pub(crate) fn first(&self, rows: Rows<'_>, key: impl Iterator<Item = Value> + Clone) -> u32 {
         let is = |row| self.has_key(rows.get(row), key.clone());
-        self.firsts.probe(hash(key.clone()), is).1.unwrap_or(END)
+        self.firsts.probe(tag(key.clone()), is).1.unwrap_or(END)
     }
 
-    #[inline]
+    /// As `first`, for an index on one column.
+    #[inline(always)]
+    pub(crate) fn first_of(&self, key: Value) -> u32 {
+        self.firsts.probe(key.0, |_| true).1.unwrap_or(END)
+    }
+
+    #[inline(always)]
     pub(crate) fn next(&self, row: u32) -> u32 {
         self.next[row as usize]
     }
@@ -73,13 +78,14 @@ impl Index {
         if self.next.len() <= row as usize {
             self.next.resize(row as usize + 1, END);
         }
-        self.firsts.reserve(1);
+
         let cells = rows.get(row);
         let key = self.columns.iter().map(|&at| cells[at]);
-        let hash = hash(key.clone());
+        let tag = self::tag(key.clone());
+        self.firsts.make_room(tag);
         let (slot, old) =
-            self.firsts.probe(hash, |other| self.has_key(rows.get(other), key.clone()));
-        self.firsts.put(slot, hash, row);
+            self.firsts.probe(tag, |other| self.has_key(rows.get(other), key.clone()));
+        self.firsts.put(slot, tag, row);
         self.next[row as usize] = old.unwrap_or(END);
         if let Some(previous) = &mut self.previous {
             previous.resize(self.next.len(), END);
@@ -107,12 +113,12 @@ impl Index {
             self.next[before as usize] = after;
             return;
         }
-        let hash = hash(self.columns.iter().map(|&at| rows.get(row)[at]));
+        let tag = self::tag(self.columns.iter().map(|&at| rows.get(row)[at]));
         if after == END {
-            self.firsts.remove(hash, row);
+            self.firsts.remove(tag, row);
         } else {
-            let (slot, _) = self.firsts.probe(hash, |first| first == row);
-            self.firsts.put(slot, hash, after);
+            let (slot, _) = self.firsts.probe(tag, |first| first == row);
+            self.firsts.put(slot, tag, after);
         }
     }
 }

@@ -4,12 +4,12 @@ use crate::index::END;
 use crate::plan::{Access, Filter, Level, Output, Plan, Probe};
 use crate::relation::{Relation, View};
 use crate::store::Store;
-use crate::{Expr, Halt, RowId, Value};
+use crate::{Halt, RowId, Value, Values};
 
 /// Small enough to stay in cache, large enough for its hash probes to overlap.
 const BATCH_ROWS: usize = 512;
 /// How many rows are visited between two looks at the budget.
-const STEPS_PER_CHECK: usize = 1024;
+const STEPS_PER_CHECK: u32 = 2048;
 
 /// A row from which a plan starts, and for `Exists` and `Lookup` the value that goes with it.
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +33,21 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
+    #[inline]
     pub(crate) fn rows(&self) -> impl ExactSizeIterator<Item = &[Value]> {
-        (0..self.len).map(|at| &self.cells[at * self.arity..][..self.arity])
+        let mut rest = &self.cells[..];
+        (0..self.len).map(move |_| rest.split_off(..self.arity).unwrap_or_default())
+    }
+
+    #[inline(always)]
+    fn push(&mut self, head: &[usize], registers: &[Value]) {
+        head.iter().for_each(|&register| self.cells.push(registers[register]));
+        self.len = self.len.wrapping_add(1);
+    }
+
+    fn clear(&mut self) {
+        self.cells.clear();
+        self.len = 0;
     }
 }
 
@@ -57,11 +70,18 @@ pub(crate) struct Scratch {
 
 pub(crate) struct Join<'a> {
     pub(crate) plan: &'a Plan,
-    pub(crate) head: &'a [Expr],
     /// Literals before this position read the new view, and the rest the old one.
     pub(crate) new_until: usize,
     /// The rows of the first level, if it is not to be scanned.
     pub(crate) seeds: Option<&'a [Seed]>,
+}
+
+/// What a join reads and computes with, between two batches.
+struct Frame<'a> {
+    relations: &'a [Relation],
+    values: &'a mut Values,
+    registers: &'a mut [Value],
+    new_until: usize,
 }
 
 impl Join<'_> {
@@ -72,62 +92,92 @@ impl Join<'_> {
         scratch: &mut Scratch,
         mut sink: impl FnMut(&mut Store, &Batch) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
-        let Scratch { registers, cursors, batch } = scratch;
-        let levels = self.plan.levels.len();
-        registers.clone_from(&self.plan.registers);
+        let (Scratch { registers, cursors, batch }, plan) = (scratch, self.plan);
+        registers.clone_from(&plan.registers);
         cursors.clear();
-        cursors.resize(levels, Cursor::default());
-        (batch.len, batch.arity) = (0, self.head.len());
-        batch.cells.clear();
-        if !self.passes(&self.plan.prelude, registers, store) {
-            return Ok(());
-        }
-        let (mut depth, mut steps) = (0, 0usize);
-        match self.plan.levels.first() {
-            Some(first) if self.seeds.is_none() => {
-                cursors[0] = open(&first.probe, registers, store)
+        cursors.resize(plan.levels.len(), Cursor::default());
+        batch.arity = plan.head.len();
+        let mut depth = None;
+        loop {
+            batch.clear();
+            let Store { relations, values, .. } = store;
+            let mut frame = Frame { relations, values, registers, new_until: self.new_until };
+            depth = depth.or_else(|| self.start(&mut frame, cursors, batch));
+            depth = depth.and_then(|depth| self.resume(depth, &mut frame, cursors, batch));
+            if batch.len > 0 {
+                sink(store, batch)?;
             }
-            Some(_) => {}
-            None => self.emit(registers, batch, store),
-        }
-        while depth < levels {
-            steps += 1;
-            if steps % STEPS_PER_CHECK == 0 {
-                store.check_budget()?;
+            if depth.is_none() {
+                return Ok(());
             }
-            match self.step(depth, cursors, registers, store) {
-                None => depth = depth.wrapping_sub(1),
-                Some(false) => {}
-                Some(true) if depth + 1 < levels => {
-                    depth += 1;
-                    self.descend(depth, cursors, registers, store);
-                }
-                Some(true) => {
-                    self.emit(registers, batch, store);
-                    if batch.len == BATCH_ROWS {
-                        sink(store, batch)?;
-                        batch.cells.clear();
-                        batch.len = 0;
+            store.check_budget()?;
+        }
+    }
+
+    /// The depth at which to go on, if there is any level to loop over.
+    fn start(
+        &self,
+        frame: &mut Frame<'_>,
+        cursors: &mut [Cursor],
+        batch: &mut Batch,
+    ) -> Option<usize> {
+        if !frame.passes(&self.plan.prelude) {
+            return None;
+        }
+        let Some(first) = self.plan.levels.first() else {
+            batch.push(&self.plan.head, frame.registers);
+            return None;
+        };
+        cursors[0] = match self.seeds {
+            Some(seeds) => Cursor { end: seeds.len() as RowId, ..Cursor::default() },
+            None => frame.open(&first.probe),
+        };
+        Some(0)
+    }
+
+    /// Fills the batch, and returns the depth at which to go on unless the join is done.
+    fn resume(
+        &self,
+        mut depth: usize,
+        frame: &mut Frame<'_>,
+        cursors: &mut [Cursor],
+        batch: &mut Batch,
+    ) -> Option<usize> {
+        let (levels, mut steps) = (&self.plan.levels[..], STEPS_PER_CHECK);
+        'levels: loop {
+            let mut cursor = cursors[depth];
+            let (level, filters) = (self.level(depth, cursor.swapped), &levels[depth].filters);
+            let (relation, view) =
+                (&frame.relations[level.probe.rel.index()], frame.view(&level.probe));
+            let (seeds, is_last) = (self.seeds.filter(|_| depth == 0), depth + 1 == levels.len());
+            while let Some(row) = advance(&level.probe, &mut cursor, relation) {
+                let seed = match seeds {
+                    Some(seeds) => Some(seeds[row as usize]),
+                    None => relation.holds(row, view).then_some(row.into()),
+                };
+                steps = steps.saturating_sub(1);
+                if seed.is_some_and(|seed| frame.matches(level, relation, seed))
+                    && (filters.is_empty() || frame.passes(filters))
+                {
+                    if !is_last {
+                        cursors[depth] = cursor;
+                        depth += 1;
+                        cursors[depth] = self.descend(depth, cursor.swapped, frame);
+                        continue 'levels;
                     }
+                    batch.push(&self.plan.head, frame.registers);
+                }
+                if steps == 0 || batch.len == BATCH_ROWS {
+                    cursors[depth] = cursor;
+                    return Some(depth);
                 }
             }
+            depth = depth.checked_sub(1)?;
         }
-        sink(store, batch)
-    }
-
-    #[inline]
-    fn emit(&self, registers: &[Value], batch: &mut Batch, store: &mut Store) {
-        batch.cells.extend(self.head.iter().map(|expr| expr.eval(registers, &mut store.values)));
-        batch.len += 1;
-    }
-
-    #[inline]
-    fn view(&self, probe: &Probe) -> View {
-        if probe.literal < self.new_until { View::New } else { View::Old }
     }
 
     /// The level whose atom is matched at this depth, which a rivalry may have swapped.
-    #[inline]
+    #[inline(always)]
     fn level(&self, depth: usize, swapped: bool) -> &Level {
         let levels = &self.plan.levels;
         if !swapped {
@@ -137,113 +187,103 @@ impl Join<'_> {
         own.or_else(|| Some(&levels[depth - 1].rival.as_ref()?[1])).unwrap_or(&levels[depth])
     }
 
-    #[inline]
-    fn descend(&self, depth: usize, cursors: &mut [Cursor], registers: &[Value], store: &Store) {
-        let swapped = cursors[depth - 1].swapped && self.plan.levels[depth - 1].rival.is_some();
+    #[inline(always)]
+    fn descend(&self, depth: usize, was_swapped: bool, frame: &Frame<'_>) -> Cursor {
+        let swapped = was_swapped && self.plan.levels[depth - 1].rival.is_some();
         let level = self.level(depth, swapped);
-        cursors[depth] = Cursor { swapped, ..open(&level.probe, registers, store) };
-        if let Some(pair) = &level.rival {
-            let rival = Cursor { swapped: true, ..open(&pair[0].probe, registers, store) };
-            let (mut ours, mut theirs) = (cursors[depth], rival);
-            while advance(&level.probe, &mut ours, store).is_some() {
-                if advance(&pair[0].probe, &mut theirs, store).is_none() {
-                    cursors[depth] = rival;
-                    break;
-                }
-            }
-        }
+        let cursor = Cursor { swapped, ..frame.open(&level.probe) };
+        level
+            .rival
+            .as_ref()
+            .map_or(cursor, |pair| frame.shorter(&level.probe, cursor, &pair[0].probe))
+    }
+}
+
+impl Frame<'_> {
+    #[inline(always)]
+    fn view(&self, probe: &Probe) -> View {
+        if probe.literal < self.new_until { View::New } else { View::Old }
     }
 
-    /// Tries a level's next row: `None` when there is no more, else whether it matches.
-    #[inline]
-    fn step(
-        &self,
-        depth: usize,
-        cursors: &mut [Cursor],
-        registers: &mut [Value],
-        store: &mut Store,
-    ) -> Option<bool> {
-        let cursor = &mut cursors[depth];
-        let level = self.level(depth, cursor.swapped);
-        let relation = &store[level.probe.rel];
-        let seed = match self.seeds.filter(|_| depth == 0) {
-            Some(seeds) => {
-                cursor.next += 1;
-                *seeds.get(cursor.next as usize - 1)?
-            }
-            None => match advance(&level.probe, cursor, store)? {
-                row if relation.holds(row, self.view(&level.probe)) => row.into(),
-                _ => return Some(false),
+    #[inline(always)]
+    fn open(&self, probe: &Probe) -> Cursor {
+        let relation = &self.relations[probe.rel.index()];
+        let cell = |&register: &usize| self.registers[register];
+        let next = match &probe.access {
+            Access::Scan => 0,
+            Access::Member(key) => relation.find(key.iter().map(cell)).unwrap_or(END),
+            Access::Index(index, key) => match (&relation.indexes[*index], &key[..]) {
+                (index, [only]) => index.first_of(cell(only)),
+                (index, _) => index.first(relation.rows(), key.iter().map(cell)),
             },
         };
-        let row = relation.row(seed.row);
-        level.sets.iter().for_each(|&(column, register)| registers[register] = row[column]);
-        Some(
-            level.tests.iter().all(|&(column, register)| registers[register] == row[column])
-                && level.output.is_none_or(|output| unify(output, seed.value, registers))
-                && self.passes(&self.plan.levels[depth].filters, registers, store),
-        )
+        Cursor { next, end: relation.slots(), swapped: false }
     }
 
-    #[inline]
-    fn passes(&self, filters: &[Filter], registers: &mut [Value], store: &mut Store) -> bool {
-        filters.iter().all(|filter| match filter {
-            Filter::Not(probe) => self.first(probe, registers, store).is_none(),
-            Filter::Exists(probe, output) => {
-                unify(*output, self.first(probe, registers, store).is_some().into(), registers)
+    /// Walks two chains in step, and returns the start of the one that ends first.
+    fn shorter(&self, probe: &Probe, cursor: Cursor, rival: &Probe) -> Cursor {
+        let other = Cursor { swapped: true, ..self.open(rival) };
+        let (mut ours, mut theirs) = (cursor, other);
+        while advance(probe, &mut ours, &self.relations[probe.rel.index()]).is_some() {
+            if advance(rival, &mut theirs, &self.relations[rival.rel.index()]).is_none() {
+                return other;
             }
-            Filter::Lookup(probe, output, default) => {
-                let row = self.first(probe, registers, store).map(|row| store[probe.rel].row(row));
-                unify(*output, *row.and_then(<[Value]>::last).unwrap_or(default), registers)
-            }
-            Filter::Let(output, expr) => {
-                unify(*output, expr.eval(registers, &mut store.values), registers)
-            }
-            Filter::Test(expr) => expr.eval(registers, &mut store.values) == Value::TRUE,
+        }
+        cursor
+    }
+
+    #[inline(always)]
+    fn matches(&mut self, level: &Level, relation: &Relation, seed: Seed) -> bool {
+        let row = relation.row(seed.row);
+        level.sets.iter().for_each(|&(column, register)| self.registers[register] = row[column]);
+        level.tests.iter().all(|&(column, register)| self.registers[register] == row[column])
+            && level.output.is_none_or(|output| self.unify(output, seed.value))
+    }
+
+    #[inline(always)]
+    fn unify(&mut self, output: Output, value: Value) -> bool {
+        if !output.bound {
+            self.registers[output.register] = value;
+        }
+        self.registers[output.register] == value
+    }
+
+    fn passes(&mut self, filters: &[Filter]) -> bool {
+        filters.iter().all(|filter| {
+            let (output, value) = match filter {
+                Filter::Not(probe) => return self.first(probe).is_none(),
+                Filter::Test(expr) => return expr.eval(self.registers, self.values) == Value::TRUE,
+                Filter::Exists(probe, output) => (output, self.first(probe).is_some().into()),
+                Filter::Lookup(probe, output, default) => {
+                    let row =
+                        self.first(probe).map(|row| self.relations[probe.rel.index()].row(row));
+                    (output, *row.and_then(<[Value]>::last).unwrap_or(default))
+                }
+                Filter::Let(output, expr) => (output, expr.eval(self.registers, self.values)),
+            };
+            self.unify(*output, value)
         })
     }
 
     #[inline]
-    fn first(&self, probe: &Probe, registers: &[Value], store: &Store) -> Option<RowId> {
-        let (relation, view) = (&store[probe.rel], self.view(probe));
+    fn first(&self, probe: &Probe) -> Option<RowId> {
+        let (relation, view) = (&self.relations[probe.rel.index()], self.view(probe));
         if relation.len(view) == 0 {
             return None;
         }
-        let mut cursor = open(probe, registers, store);
-        std::iter::from_fn(|| advance(probe, &mut cursor, store))
+        let mut cursor = self.open(probe);
+        std::iter::from_fn(|| advance(probe, &mut cursor, relation))
             .find(|&row| relation.holds(row, view))
     }
 }
 
-#[inline]
-fn unify(output: Output, value: Value, registers: &mut [Value]) -> bool {
-    if !output.bound {
-        registers[output.register] = value;
-    }
-    registers[output.register] == value
-}
-
-#[inline]
-fn open(probe: &Probe, registers: &[Value], store: &Store) -> Cursor {
-    let relation: &Relation = &store[probe.rel];
-    let cell = |&register: &usize| registers[register];
-    let next = match &probe.access {
-        Access::Scan => 0,
-        Access::Member(key) => relation.find(key.iter().map(cell)).unwrap_or(END),
-        Access::Index(index, key) => {
-            relation.indexes[*index].first(relation.rows(), key.iter().map(cell))
-        }
-    };
-    Cursor { next, end: relation.slots(), swapped: false }
-}
-
-#[inline]
-fn advance(probe: &Probe, cursor: &mut Cursor, store: &Store) -> Option<RowId> {
+#[inline(always)]
+fn advance(probe: &Probe, cursor: &mut Cursor, relation: &Relation) -> Option<RowId> {
     let row = Some(cursor.next).filter(|&row| row < cursor.end)?;
     cursor.next = match &probe.access {
         Access::Scan => row + 1,
         Access::Member(_) => END,
-        Access::Index(index, _) => store[probe.rel].indexes[*index].next(row),
+        Access::Index(index, _) => relation.indexes[*index].next(row),
     };
     Some(row)
 }

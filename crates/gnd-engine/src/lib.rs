@@ -10,6 +10,7 @@ mod fold;
 mod function;
 mod index;
 mod join;
+mod members;
 mod number;
 mod plan;
 mod recursion;

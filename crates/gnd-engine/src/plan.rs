@@ -67,6 +67,8 @@ pub(crate) struct Plan {
     /// The filters that need no row.
     pub(crate) prelude: Vec<Filter>,
     pub(crate) levels: Vec<Level>,
+    /// The registers that hold a head row, once the last filter has passed.
+    pub(crate) head: Vec<usize>,
     sizes: Vec<(Rel, usize)>,
 }
 
@@ -110,6 +112,8 @@ impl Plan {
                 None => plan.levels.extend(planner.level(at, true, store)),
             }
         }
+        let last = plan.levels.last_mut().map_or(&mut plan.prelude, |level| &mut level.filters);
+        plan.head = rule.head.iter().map(|cell| planner.head_register(cell, last)).collect();
         plan.registers = planner.registers;
         let atoms = rule.body.iter().filter_map(Literal::atom);
         plan.sizes = atoms.map(|atom| (atom.rel, size_class(&store[atom.rel]))).collect();
@@ -255,6 +259,19 @@ impl<'a> Planner<'a> {
             }
             Arg::Any => None,
         }
+    }
+
+    fn head_register(&mut self, cell: &Expr, filters: &mut Vec<Filter>) -> usize {
+        let register = self.registers.len();
+        match cell {
+            Expr::Var(var) => return var.0,
+            Expr::Const(value) => self.registers.push(*value),
+            computed => {
+                self.registers.push(Value::default());
+                filters.push(Filter::Let(Output { register, bound: false }, computed.clone()));
+            }
+        }
+        register
     }
 
     fn output(&mut self, var: Var) -> Output {

@@ -7,12 +7,13 @@ use crate::plan::Start;
 use crate::relation::View;
 use crate::store::Store;
 use crate::stratum::{Difference, Pass, Prepared, Work};
-use crate::{Halt, Literal, Rel};
+use crate::{Expr, Halt, Literal, Rel, Rule};
 
 const ALL_NEW: usize = usize::MAX;
 const ALL_OLD: usize = 0;
+const SEEDS_AT_ONCE: usize = 128;
 
-/// The rows of each head that the last round changed.
+/// The changed rows of each head whose consequences are still to be drawn.
 type Frontier = HashMap<Rel, Vec<Seed>>;
 
 pub(crate) fn evaluate(
@@ -25,7 +26,10 @@ pub(crate) fn evaluate(
     heads.dedup();
     let mut component = Component { rules, heads, work };
     match pass {
-        Pass::Bulk => component.compute(),
+        Pass::Bulk => {
+            component.find_carried_columns();
+            component.compute()
+        }
         Pass::Change => component.maintain(),
     }
 }
@@ -43,7 +47,9 @@ fn put(store: &mut Store, head: Rel, batch: &Batch, holds: bool, changed: &mut V
         let relation = &mut store[head];
         let row =
             if holds { Some(relation.slot(cells)) } else { relation.find(cells.iter().copied()) };
-        changed.extend(row.filter(|&row| store.put(head, row, holds)).map(Seed::from));
+        if let Some(row) = row.filter(|&row| store.put(head, row, holds)) {
+            changed.push(row.into());
+        }
     }
 }
 
@@ -65,30 +71,58 @@ impl Component<'_, '_> {
         })
     }
 
-    fn round(&mut self, frontier: &Frontier, holds: bool) -> Result<Frontier, Halt> {
-        let mut next = Frontier::new();
+    /// Runs every rule that reads a head, from some of its rows.
+    fn follow(
+        &mut self,
+        head: Rel,
+        seeds: &[Seed],
+        holds: bool,
+        next: &mut Frontier,
+    ) -> Result<(), Halt> {
         for rule in 0..self.rules.len() {
             for at in 0..self.rules[rule].1.rule.body.len() {
-                if let Literal::Atom(atom) = &self.rules[rule].1.rule.body[at]
-                    && let Some(seeds) = frontier.get(&atom.rel)
+                if matches!(&self.rules[rule].1.rule.body[at], Literal::Atom(atom) if atom.rel == head)
                 {
-                    self.fire(rule, Start::Literal(at), seeds, holds, &mut next)?;
+                    self.fire(rule, Start::Literal(at), seeds, holds, next)?;
                 }
             }
         }
-        self.work.store.check_budget()?;
-        Ok(next)
+        self.work.store.check_budget()
     }
 
-    fn saturate(&mut self, mut frontier: Frontier) -> Result<(), Halt> {
-        while frontier.values().any(|rows| !rows.is_empty()) {
-            frontier = self.round(&frontier, true)?;
+    /// Takes the newest rows first, a few at a time, so that related rows are derived together
+    /// and stay in cache. Any order gives the same set.
+    fn saturate(&mut self, mut pending: Frontier) -> Result<(), Halt> {
+        let mut seeds = Vec::new();
+        while let Some((&head, rows)) =
+            pending.iter_mut().filter(|(_, rows)| !rows.is_empty()).min_by_key(|it| it.0)
+        {
+            seeds.clear();
+            seeds.extend(rows.drain(rows.len().saturating_sub(SEEDS_AT_ONCE)..));
+            self.follow(head, &seeds, true, &mut pending)?;
         }
         Ok(())
     }
 
     fn is_own(&self, literal: &Literal) -> bool {
         literal.atom().is_some_and(|atom| self.heads.binary_search(&atom.rel).is_ok())
+    }
+
+    fn find_carried_columns(&mut self) {
+        for &head in &self.heads {
+            let rules =
+                self.rules.iter().filter(|(other, _)| *other == head).map(|(_, it)| &it.rule);
+            let recursive = rules.filter(|rule| rule.body.iter().any(|it| self.is_own(it)));
+            let carries = |rule: &Rule, at: usize| {
+                let mut own =
+                    rule.body.iter().filter(|it| self.is_own(it)).filter_map(Literal::atom);
+                matches!(rule.head[at], Expr::Var(var) if own.any(|it| it.args.get(at) == Some(&var.into())))
+            };
+            let arity = self.work.store[head].arity;
+            let carried =
+                (0..arity).find(|&at| arity > 1 && recursive.clone().all(|rule| carries(rule, at)));
+            self.work.store[head].carry(carried);
+        }
     }
 
     fn compute(&mut self) -> Result<(), Halt> {
@@ -146,8 +180,8 @@ impl Component<'_, '_> {
             if count > most {
                 return Ok(None);
             }
-            let next = self.round(&frontier, false)?;
-            for (head, rows) in std::mem::replace(&mut frontier, next) {
+            for (head, rows) in std::mem::take(&mut frontier) {
+                self.follow(head, &rows, false, &mut frontier)?;
                 deleted.entry(head).or_default().extend(rows);
             }
         }

@@ -1,8 +1,8 @@
 //! One relation's rows, as they are now and as they were before the change in hand.
 
 use crate::Value;
-use crate::index::{END, Index, Rows, hash};
-use crate::table::Table;
+use crate::index::{END, Index, Rows, tag};
+use crate::members::Members;
 
 /// A row's slot. An input's first rows have their positions; later ones may reuse a freed slot.
 pub type RowId = u32;
@@ -35,7 +35,7 @@ pub(crate) struct Relation {
     flags: Vec<u8>,
     /// How many derivations each row has, where they are counted.
     support: Vec<u32>,
-    members: Option<Table>,
+    members: Option<Members>,
     pub(crate) indexes: Vec<Index>,
     changed: Vec<RowId>,
     gone: Vec<RowId>,
@@ -56,7 +56,7 @@ impl Relation {
     }
 
     pub(crate) fn set(arity: usize) -> Self {
-        Self { arity, members: Some(Table::default()), filling: true, ..Self::default() }
+        Self { arity, members: Some(Members::new(arity)), filling: true, ..Self::default() }
     }
 
     pub(crate) fn is_set(&self) -> bool {
@@ -73,7 +73,7 @@ impl Relation {
 
     pub(crate) fn bytes(&self) -> usize {
         let own = (self.cells.len() + self.support.len()) * 4 + self.flags.len();
-        own + self.members.as_ref().map_or(0, Table::bytes)
+        own + self.members.as_ref().map_or(0, Members::bytes)
             + self.indexes.iter().map(Index::bytes).sum::<usize>()
     }
 
@@ -109,42 +109,58 @@ impl Relation {
     /// A set's slot for these cells, whether or not the row holds.
     #[inline]
     pub(crate) fn find(&self, key: impl Iterator<Item = Value> + Clone) -> Option<RowId> {
-        let is = |row| self.arity == 1 || self.row(row).iter().copied().eq(key.clone());
-        self.members.as_ref()?.probe(hash(key.clone()), is).1
+        let table = self.members.as_ref()?.table(|at| key.clone().nth(at).unwrap_or_default());
+        table.probe(tag(key.clone()), |row| self.row(row).iter().copied().eq(key.clone())).1
+    }
+
+    /// Says which column a recursive set's rules carry along unchanged.
+    pub(crate) fn carry(&mut self, column: Option<usize>) {
+        self.members.iter_mut().for_each(|members| members.carried = column);
     }
 
     /// Readies a set for the first `arity` cells of each of a batch's rows.
-    pub(crate) fn warm<'a>(&mut self, batch: impl ExactSizeIterator<Item = &'a [Value]>) {
-        let arity = self.arity;
-        if let Some(members) = self.members.as_mut().filter(|members| members.len() > 1 << 14) {
-            members.reserve(batch.len());
-            let touched = batch.map(|row| members.touch(hash(row[..arity].iter().copied())));
-            std::hint::black_box(touched.fold(0, |all, slot| all ^ slot));
+    pub(crate) fn warm<'a>(&mut self, batch: impl Iterator<Item = &'a [Value]>) {
+        if let Some(members) = &mut self.members {
+            members.warm(Rows { cells: &self.cells, arity: self.arity }, batch);
         }
     }
 
     /// A slot for these cells: in a set, the one that they already have if there is one.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn slot(&mut self, cells: &[Value]) -> RowId {
         let row = self.free.last().copied().unwrap_or(self.slots());
         if let Some(members) = &mut self.members {
-            members.reserve(1);
+            let (table, tag) = (members.table_mut(cells), tag(cells.iter().copied()));
             let rows = Rows { cells: &self.cells, arity: self.arity };
-            let hash = hash(cells.iter().copied());
-            let is = |row| cells.len() == 1 || rows.get(row).iter().zip(cells).all(|(a, b)| a == b);
-            match members.probe(hash, is) {
+            table.make_room(tag);
+            match table.probe(tag, |row| rows.get(row).iter().zip(cells).all(|(a, b)| a == b)) {
                 (_, Some(found)) => return found,
-                (gap, None) => members.put(gap, hash, row),
+                (gap, None) => table.put(gap, tag, row),
             }
         }
         if self.free.pop().is_some() {
             self.cells[row as usize * self.arity..][..self.arity].copy_from_slice(cells);
             self.flags[row as usize] = FRESH;
         } else {
-            self.cells.extend(cells.iter().copied());
+            cells.iter().for_each(|&cell| self.cells.push(cell));
             self.flags.push(FRESH);
         }
         row
+    }
+
+    /// Counts one more derivation during the first evaluation, when there is no index to keep
+    /// and no change to record. `None` if the count overflows.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, cells: &[Value]) -> Option<RowId> {
+        let row = self.slot(cells);
+        if let Some(support) = self.support.get_mut(row as usize) {
+            *support = support.checked_add(1)?;
+        } else {
+            self.support.push(1);
+            self.flags[row as usize] = OLD | NEW | LINKED;
+            (self.len, self.old_len) = (self.support.len(), self.support.len());
+        }
+        Some(row)
     }
 
     #[inline]
@@ -165,7 +181,7 @@ impl Relation {
     }
 
     /// Makes a row hold or not in the new view, and says whether that changed it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn mark(&mut self, row: RowId, holds: bool) -> bool {
         let flags = &mut self.flags[row as usize];
         if (*flags & NEW != 0) == holds {
@@ -215,8 +231,10 @@ impl Relation {
         if self.flags[row as usize] == 0 {
             self.flags[row as usize] = FREE;
             self.free.push(row);
-            let hash = hash(self.row(row).iter().copied());
-            self.members.iter_mut().for_each(|members| members.remove(hash, row));
+            let cells = Rows { cells: &self.cells, arity: self.arity }.get(row);
+            if let Some(members) = &mut self.members {
+                members.table_mut(cells).remove(tag(cells.iter().copied()), row);
+            }
         }
     }
 
@@ -239,8 +257,7 @@ impl Relation {
     /// The position of the index on these columns, which is built on first use.
     pub(crate) fn index(&mut self, columns: &[usize]) -> usize {
         self.indexes.iter().position(|index| index.columns == columns).unwrap_or_else(|| {
-            let keys = (self.len as f64 / self.fan_out(columns)) as usize;
-            let mut index = Index::new(columns.to_vec(), self.flags.len(), keys);
+            let mut index = Index::new(columns.to_vec(), self.flags.len());
             // Backwards, so that chains run in row order.
             for row in (0..self.slots()).rev() {
                 if self.flags[row as usize] & LINKED != 0 {
@@ -278,9 +295,9 @@ impl Relation {
         // One row from each stretch, at an uneven offset, so that no period in the input fools it.
         let stride = (slots.isqrt() / 4).max(1);
         let picks = (0..slots / stride)
-            .map(|n| (n * stride + hash([Value(n as u32)]) as usize % stride) as RowId);
+            .map(|n| (n * stride + tag([Value(n as u32); 2]) as usize % stride) as RowId);
         let runs = picks.filter(|&row| self.holds(row, View::New));
-        let key = |row| hash(columns.iter().map(|&at| self.row(row)[at]));
+        let key = |row| tag(columns.iter().map(|&at| self.row(row)[at]));
         let mut keys: Vec<u32> = runs.map(key).collect();
         keys.sort_unstable();
         let pairs = |count: usize| count as f64 * (count as f64 - 1.0);

@@ -2,6 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
+use crate::join::Batch;
 use crate::relation::{Relation, View};
 use crate::{Budget, Halt, Rel, RowId, Value, Values};
 
@@ -79,7 +80,7 @@ impl Store {
     }
 
     /// Sets a row without logging it, and says whether it came or went.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn restore(&mut self, rel: Rel, row: RowId, holds: bool, support: u32) -> bool {
         let relation = &mut self.relations[rel.index()];
         relation.set_support(row, support);
@@ -94,7 +95,7 @@ impl Store {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, rel: Rel, row: RowId, holds: bool, support: u32) -> bool {
         if self.logs(rel) {
             let (held, support) = (self[rel].holds(row, View::New), self[rel].support(row));
@@ -105,18 +106,41 @@ impl Store {
     }
 
     /// Sets a row whose derivations are not counted, and says whether that changed it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn put(&mut self, rel: Rel, row: RowId, holds: bool) -> bool {
         self[rel].holds(row, View::New) != holds && self.write(rel, row, holds, 0)
     }
 
     /// Counts one more derivation of a row, or one fewer.
-    #[inline]
-    pub(crate) fn count(&mut self, rel: Rel, row: RowId, added: bool) -> Result<(), Halt> {
-        let change = if added { 1 } else { -1 };
+    fn count(&mut self, rel: Rel, cells: &[Value], added: bool) -> Result<RowId, Halt> {
+        let (row, change) = (self[rel].slot(cells), if added { 1 } else { -1 });
         let support = self[rel].support(row).checked_add_signed(change).ok_or(Halt::Rows)?;
         self.write(rel, row, support > 0, support);
-        Ok(())
+        Ok(row)
+    }
+
+    /// Counts a batch's rows, or the first cells of each, and tells `each` their slots.
+    #[inline]
+    pub(crate) fn count_all(
+        &mut self,
+        rel: Rel,
+        batch: &Batch,
+        added: bool,
+        mut each: impl FnMut(&mut Self, RowId, &[Value]),
+    ) -> Result<(), Halt> {
+        let (arity, before, filling) =
+            (self[rel].arity, self[rel].len(View::New), self[rel].filling);
+        self[rel].warm(batch.rows());
+        let counted = batch.rows().try_for_each(|cells| {
+            let row = match filling {
+                true => self[rel].fill(&cells[..arity]).ok_or(Halt::Rows)?,
+                false => self.count(rel, &cells[..arity], added)?,
+            };
+            each(self, row, cells);
+            Ok(())
+        });
+        self.held += if filling { self[rel].len(View::New) - before } else { 0 };
+        counted
     }
 
     pub(crate) fn settle(&mut self) {

@@ -48,11 +48,7 @@ impl Stratum {
         match self {
             Self::Counted(head, rules) => rules.iter_mut().try_for_each(|rule| {
                 rule.solve(pass, work, |store, batch, added| {
-                    store[*head].warm(batch.rows());
-                    batch.rows().try_for_each(|cells| {
-                        let row = store[*head].slot(cells);
-                        store.count(*head, row, added)
-                    })
+                    store.count_all(*head, batch, added, |_, _, _| {})
                 })
             }),
             Self::Folded(groups, rules) => {
@@ -149,7 +145,7 @@ impl Prepared {
             self.plans.push((start, Plan::new(&self.rule, start, work.store)));
             self.plans.len() - 1
         });
-        let join = Join { plan: &self.plans[at].1, head: &self.rule.head, new_until, seeds };
+        let join = Join { plan: &self.plans[at].1, new_until, seeds };
         join.run(work.store, work.scratch, sink)
     }
 }

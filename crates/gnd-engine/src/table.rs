@@ -1,102 +1,148 @@
 //! The hash table under every set, index and interner.
 
 const EMPTY: u64 = u64::MAX;
+const VACANT: u32 = u32::MAX;
 
-/// Maps 32-bit hashes to ids, by linear probing. The caller keeps the keys and compares them.
+/// Maps 32-bit tags to ids. The caller keeps the keys, and compares those whose tags agree.
 ///
-/// A slot holds the hash beside the id, so a miss never reads a key and growth never rehashes one.
+/// A slot holds the tag beside the id, so a miss never reads a key and growth never rehashes one.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Table {
+    /// Probed linearly.
     slots: Vec<u64>,
+    /// Used in place of `slots`, from the tag `base` on, while exact tags lie close together.
+    /// Ids and interned values usually do.
+    direct: Vec<u32>,
+    base: u32,
     len: usize,
+    /// Whether a tag is the whole key.
+    exact: bool,
 }
 
 /// Where a probe ended: at its entry, or at the gap where the entry belongs.
 #[derive(Clone, Copy)]
 pub(crate) struct Slot(usize);
 
+/// The widest range of tags for which `count` entries are addressed directly.
+fn widest(count: usize) -> usize {
+    count * 8
+}
+
 impl Table {
-    pub(crate) fn len(&self) -> usize {
-        self.len
+    /// For keys of this many cells.
+    pub(crate) fn new(width: usize) -> Self {
+        Self { exact: width == 1, ..Self::default() }
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.slots.len() * 8
+        self.slots.len() * 8 + self.direct.len() * 4
+    }
+
+    /// Whether a probe is likely to miss the cache.
+    pub(crate) fn is_cold(&self) -> bool {
+        self.slots.len() > 1 << 16
     }
 
     #[inline]
-    fn home(&self, hash: u32) -> usize {
-        ((u64::from(hash).wrapping_mul(self.slots.len() as u64)) >> 32) as usize
+    fn home(&self, tag: u32) -> usize {
+        let mixed = tag.wrapping_mul(0x9e37_79b9);
+        let mixed = (mixed ^ mixed >> 16).wrapping_mul(0x85eb_ca6b);
+        (u64::from(mixed).wrapping_mul(self.slots.len() as u64) >> 32) as usize
     }
 
     #[inline]
     fn after(&self, at: usize) -> usize {
-        if at + 1 == self.slots.len() { 0 } else { at + 1 }
+        let next = at.wrapping_add(1);
+        if next == self.slots.len() { 0 } else { next }
     }
 
-    /// Reads the slot for `hash`. A loop of these lets the cache misses of a batch overlap.
+    /// Reads the slot for a tag. A loop of these lets the cache misses of a batch overlap.
     #[inline]
-    pub(crate) fn touch(&self, hash: u32) -> u64 {
-        self.slots.get(self.home(hash)).copied().unwrap_or(0)
+    pub(crate) fn touch(&self, tag: u32) -> u64 {
+        self.slots.get(self.home(tag)).copied().unwrap_or(0)
     }
 
-    #[inline]
-    pub(crate) fn probe(&self, hash: u32, is: impl Fn(u32) -> bool) -> (Slot, Option<u32>) {
-        let mut at = self.home(hash);
-        while let Some(&entry) = self.slots.get(at) {
-            if entry == EMPTY {
-                break;
-            }
-            if (entry >> 32) as u32 == hash && is(entry as u32) {
-                return (Slot(at), Some(entry as u32));
-            }
-            at = self.after(at);
+    #[inline(always)]
+    pub(crate) fn probe(&self, tag: u32, is: impl Fn(u32) -> bool) -> (Slot, Option<u32>) {
+        if self.slots.is_empty() {
+            let at = tag.wrapping_sub(self.base) as usize;
+            return (Slot(at), self.direct.get(at).copied().filter(|&id| id != VACANT));
         }
-        (Slot(at), None)
+        let mut at = self.home(tag);
+        loop {
+            match self.slots[at] {
+                EMPTY => return (Slot(at), None),
+                entry if (entry >> 32) as u32 == tag && (self.exact || is(entry as u32)) => {
+                    return (Slot(at), Some(entry as u32));
+                }
+                _ => at = self.after(at),
+            }
+        }
     }
 
-    /// Makes room for `more` entries. It moves slots, so call it before probing.
-    #[inline]
-    pub(crate) fn reserve(&mut self, more: usize) {
-        if (self.len + more) * 4 > self.slots.len() * 3 {
-            self.grow(((self.len + more) * 3 / 2).max(self.slots.len() * 2).max(8));
+    /// Makes room for an entry with this tag. It moves slots, so call it before probing.
+    #[inline(always)]
+    pub(crate) fn make_room(&mut self, tag: u32) {
+        let is_direct = (tag.wrapping_sub(self.base) as usize) < self.direct.len();
+        if !is_direct && self.len >= self.slots.len() - self.slots.len() / 4 {
+            self.grow(tag);
         }
+    }
+
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (u32, u32)> {
+        let hashed = self.slots.iter().filter(|&&entry| entry != EMPTY);
+        let direct = self.direct.iter().enumerate().filter(|&(_, &id)| id != VACANT);
+        let hashed = hashed.map(|&entry| ((entry >> 32) as u32, entry as u32));
+        hashed.chain(direct.map(|(at, &id)| (self.base + at as u32, id)))
     }
 
     #[cold]
-    fn grow(&mut self, size: usize) {
-        for entry in std::mem::replace(&mut self.slots, vec![EMPTY; size]) {
-            if entry != EMPTY {
-                let mut at = self.home((entry >> 32) as u32);
-                while self.slots[at] != EMPTY {
-                    at = self.after(at);
-                }
-                self.slots[at] = entry;
-            }
+    fn grow(&mut self, tag: u32) {
+        let old = std::mem::replace(self, Self { exact: self.exact, ..Self::default() });
+        let tags = old.entries().take_while(|_| old.exact).map(|(tag, _)| tag);
+        let (least, most) =
+            tags.fold((tag, tag), |(least, most), it| (least.min(it), most.max(it)));
+        let span = (most - least) as usize + 1;
+        if self.exact && old.len >= 32 && span <= widest(old.len) {
+            // With a margin on both sides, so that growth is geometric.
+            self.base = least.saturating_sub(span as u32 / 4);
+            let end = most.saturating_add(span as u32 / 2);
+            self.direct = vec![VACANT; (end - self.base) as usize + 1];
+        } else {
+            self.slots = vec![EMPTY; (old.len * 8 / 3).max(16)];
         }
+        old.entries().for_each(|(tag, id)| self.put(self.probe(tag, |_| false).0, tag, id));
     }
 
     /// Fills a gap, or replaces an entry's id.
-    #[inline]
-    pub(crate) fn put(&mut self, Slot(at): Slot, hash: u32, id: u32) {
-        self.len += usize::from(self.slots[at] == EMPTY);
-        self.slots[at] = u64::from(hash) << 32 | u64::from(id);
+    #[inline(always)]
+    pub(crate) fn put(&mut self, Slot(at): Slot, tag: u32, id: u32) {
+        let was_gap = match self.slots.get_mut(at) {
+            Some(slot) => std::mem::replace(slot, u64::from(tag) << 32 | u64::from(id)) == EMPTY,
+            None => std::mem::replace(&mut self.direct[at], id) == VACANT,
+        };
+        self.len = self.len.wrapping_add(was_gap.into());
     }
 
     /// Shifts later entries back, so that no tombstone slows a long-lived table.
-    pub(crate) fn remove(&mut self, hash: u32, id: u32) {
-        let (Slot(mut gap), Some(_)) = self.probe(hash, |other| other == id) else { return };
+    pub(crate) fn remove(&mut self, tag: u32, id: u32) {
+        let (Slot(mut gap), Some(_)) = self.probe(tag, |other| other == id) else { return };
+        self.len -= 1;
         let size = self.slots.len();
+        if size == 0 {
+            self.direct[gap] = VACANT;
+            return;
+        }
+        let distance =
+            |from: usize, to: usize| if to < from { to + size - from } else { to - from };
         let mut at = self.after(gap);
         while self.slots[at] != EMPTY {
-            let home = self.home((self.slots[at] >> 32) as u32);
-            if (at + size - home) % size >= (at + size - gap) % size {
+            if distance(self.home((self.slots[at] >> 32) as u32), at) >= distance(gap, at) {
                 self.slots[gap] = self.slots[at];
                 gap = at;
             }
             at = self.after(at);
         }
         self.slots[gap] = EMPTY;
-        self.len -= 1;
     }
 }

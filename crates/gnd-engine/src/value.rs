@@ -1,9 +1,9 @@
 //! Cells as 32-bit ids, and the table that gives them meaning.
 
 use std::cmp::Ordering;
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 
-use foldhash::quality::RandomState;
+use foldhash::fast::RandomState;
 
 use crate::Number;
 use crate::table::Table;
@@ -133,7 +133,16 @@ impl Values {
 
     #[inline]
     pub fn text(&mut self, text: &str) -> Value {
-        self.intern(Datum::Text(text))
+        let is = |id: u32| match self.entries[id as usize] {
+            Entry::Text { start, len } => {
+                self.text.as_bytes().get(start..start + len as usize) == Some(text.as_bytes())
+            }
+            Entry::Opaque { .. } | Entry::Number(_) => false,
+        };
+        match self.table.probe(self.hash(&Datum::Text(text)), is).1 {
+            Some(id) => Value(INTERNED + id),
+            None => self.intern(Datum::Text(text)),
+        }
     }
 
     #[inline]
@@ -142,7 +151,7 @@ impl Values {
             return value;
         }
         let hash = self.hash(&datum);
-        self.table.reserve(1);
+        self.table.make_room(hash);
         let (slot, found) = self.table.probe(hash, |id| self.entry(id) == datum);
         Value(
             INTERNED
@@ -170,9 +179,13 @@ impl Values {
         self.entries.push(entry);
     }
 
-    #[inline]
-    fn hash(&self, datum: &impl Hash) -> u32 {
-        (self.hasher.hash_one(datum) >> 32) as u32
+    #[inline(always)]
+    fn hash(&self, datum: &Datum<'_>) -> u32 {
+        let hash = match datum {
+            Datum::Text(text) => self.hasher.hash_one(text),
+            _ => self.hasher.hash_one(datum),
+        };
+        (hash ^ hash >> 32) as u32
     }
 
     #[inline]

@@ -1,0 +1,70 @@
+//! A set's rows by their cells.
+
+use crate::Value;
+use crate::index::{Rows, tag};
+use crate::table::Table;
+
+/// Below this many rows one table stays in cache.
+const SHARD_FROM: usize = 1 << 15;
+const SHARD_BITS: u32 = 12;
+
+/// One table, or for a large recursive relation many, chosen by a column that its rules carry
+/// along unchanged. Rows derived from one another then meet in one small table.
+#[derive(Clone, Debug)]
+pub(crate) struct Members {
+    tables: Vec<Table>,
+    pub(crate) carried: Option<usize>,
+}
+
+impl Members {
+    pub(crate) fn new(arity: usize) -> Self {
+        Self { tables: vec![Table::new(arity)], carried: None }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        self.tables.iter().map(Table::bytes).sum()
+    }
+
+    #[inline(always)]
+    fn shard(&self, cell: impl FnOnce(usize) -> Value) -> usize {
+        match self.carried {
+            Some(at) if self.tables.len() > 1 => {
+                (cell(at).0.wrapping_mul(0x9e37_79b9) >> (32 - SHARD_BITS)) as usize
+            }
+            _ => 0,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn table(&self, cell: impl FnOnce(usize) -> Value) -> &Table {
+        &self.tables[self.shard(cell)]
+    }
+
+    #[inline(always)]
+    pub(crate) fn table_mut(&mut self, cells: &[Value]) -> &mut Table {
+        let shard = self.shard(|at| cells[at]);
+        &mut self.tables[shard]
+    }
+
+    /// Readies the tables for a batch of rows, which may have more cells than the set's.
+    pub(crate) fn warm<'a>(&mut self, rows: Rows<'_>, batch: impl Iterator<Item = &'a [Value]>) {
+        if let [whole] = &self.tables[..]
+            && self.carried.is_some()
+            && rows.cells.len() > SHARD_FROM * rows.arity
+        {
+            let whole = whole.clone();
+            self.tables = vec![Table::new(rows.arity); 1 << SHARD_BITS];
+            for (tag, row) in whole.entries() {
+                let table = self.table_mut(rows.get(row));
+                table.make_room(tag);
+                table.put(table.probe(tag, |_| false).0, tag, row);
+            }
+        }
+        let mut batch = batch.peekable();
+        let table = batch.peek().map(|first| self.table(|at| first[at]));
+        if let Some(table) = table.filter(|table| table.is_cold()) {
+            let touched = batch.map(|row| table.touch(tag(row[..rows.arity].iter().copied())));
+            std::hint::black_box(touched.fold(0, |all, slot| all ^ slot));
+        }
+    }
+}
