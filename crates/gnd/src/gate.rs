@@ -31,6 +31,14 @@ enum Keep {
     Always,
 }
 
+/// How the constraints stand before any call.
+#[derive(Default)]
+struct Standing {
+    violations: usize,
+    unchecked: Vec<String>,
+    vacuous: usize,
+}
+
 /// What has been found so far in one decision.
 #[derive(Default)]
 struct Hearing {
@@ -133,8 +141,7 @@ impl Gate {
         for operation in steps.calls.iter().filter_map(|raw| run.domain.operation_named(&raw.op)) {
             run.procedure(operation);
         }
-        let (standing_violations, checkpoint) =
-            (run.standing_violations(), run.world.engine.checkpoint());
+        let (standing, checkpoint) = (run.standing(), run.world.engine.checkpoint());
         let mut hearing = Hearing::default();
         let is_whole = run.hear(&model, steps, &goals, keep, &mut hearing).is_ok();
         let is_kept = is_whole
@@ -156,7 +163,9 @@ impl Gate {
         Decision {
             denial: hearing.denial,
             warnings: hearing.warnings,
-            standing_violations,
+            standing_violations: standing.violations,
+            unchecked_constraints: standing.unchecked,
+            vacuous_constraints: standing.vacuous,
             changes,
             ..Decision::new(outcome)
         }
@@ -164,18 +173,26 @@ impl Gate {
 }
 
 impl Run<'_> {
-    fn standing_violations(&mut self) -> usize {
-        let places = self.checks(View::Computed);
-        let violated = places
-            .iter()
-            .map(|&at| &self.world.checks.live[at])
-            .filter(|live| live.status == Status::Violated);
-        let binding = violated
-            .filter(|live| self.domain[live.constraint].claim.modality == Modality::Alethic);
-        binding
-            .flat_map(|live| &live.check.offences)
-            .map(|offence| self.world.engine.len(offence.rel))
-            .sum()
+    fn standing(&mut self) -> Standing {
+        let mut standing = Standing::default();
+        for &at in self.checks(View::Computed).iter() {
+            let live = &self.world.checks.live[at];
+            let constraint = &self.domain[live.constraint];
+            match (live.status, constraint.claim.modality) {
+                (Status::Violated, Modality::Alethic) => {
+                    let counts = live.check.offences.iter().map(|it| self.world.engine.len(it.rel));
+                    standing.violations += counts.sum::<usize>();
+                }
+                (Status::Unchecked(_), Modality::Alethic) => {
+                    standing
+                        .unchecked
+                        .push(constraint.id.as_ref().unwrap_or(&constraint.locator).clone());
+                }
+                (Status::Vacuous, _) => standing.vacuous += 1,
+                (Status::Pass | Status::Violated | Status::Unchecked(_), _) => {}
+            }
+        }
+        standing
     }
 
     fn hear(

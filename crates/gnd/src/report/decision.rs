@@ -63,6 +63,11 @@ pub struct Decision {
     pub warnings: Vec<Objection>,
     /// How many violations of alethic constraints the state had before the calls.
     pub standing_violations: usize,
+    /// The alethic constraints that were unchecked before the calls, and so guard nothing that
+    /// the calls leave alone.
+    pub unchecked_constraints: Vec<String>,
+    /// How many constraints had nothing to judge before the calls.
+    pub vacuous_constraints: usize,
     /// On `allow`, the net change to each asserted fact type that has one.
     pub changes: Option<Named<Change>>,
     pub issues: Vec<Issue>,
@@ -77,6 +82,8 @@ impl Decision {
             denial: None,
             warnings: Vec::new(),
             standing_violations: 0,
+            unchecked_constraints: Vec::new(),
+            vacuous_constraints: 0,
             changes: None,
             issues: Vec::new(),
             error: None,
@@ -115,6 +122,9 @@ impl fmt::Display for Decision {
         }
         let reasons = self.denial.iter().flat_map(|denial| &denial.reasons);
         reasons.chain(&self.warnings).try_for_each(|objection| write!(f, "\n{objection}"))?;
+        if !self.unchecked_constraints.is_empty() {
+            write!(f, "\nNot checked in this state: {}", self.unchecked_constraints.join(", "))?;
+        }
         self.error.iter().try_for_each(|error| write!(f, "\n{}", error.message))?;
         self.issues.iter().try_for_each(|issue| {
             write!(f, "\n{}: {} [{}]", issue.path.escape_debug(), issue.message, issue.rule_id)
