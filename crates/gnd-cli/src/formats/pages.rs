@@ -35,7 +35,7 @@ pub(super) fn paged(
     let starts = (range.start / size * size..range.end).step_by(size);
     for group in starts.map(|start| start.max(range.start)..(start + size).min(range.end)) {
         let (first, last, note_text) = (group.start + 1, group.end, note(group.clone()));
-        write!(out, "<details class=group><summary>{noun} {first}–{last}{note_text}</summary>")?;
+        write!(out, "<details class=group><summary>{noun} {first} to {last}{note_text}</summary>")?;
         paged(out, group, noun, note, page)?;
         writeln!(out, "</details>")?;
     }

@@ -110,6 +110,17 @@ fn a_member_spelled_in_two_ways_is_reported_as_first_written() {
 }
 
 #[test]
+fn a_claimed_cell_is_reported_as_written_not_as_computed() {
+    let model = long(
+        "fact_types:
+  weighs: size
+  rounded: {roles: rate, derivation_rule: {body: ['weighs($w)'], head: {rate: 'round($w, 1)'}}}
+constraints: [{type: guarded, antecedent: ['rounded($r)'], consequent: {comparison: '$r < 0'}}]",
+    );
+    assert_eq!(model.check("weighs(4); rounded(4)").offending(0), json!([{"$r": 4}]));
+}
+
+#[test]
 fn an_untyped_role_refuses_infinity_and_nan() {
     let model = long(
         "object_types: [{id: length, kind: entity, reference: {mode: unit-based, unit: m, measure_type: length}}]

@@ -81,6 +81,14 @@ fn a_stopped_update_leaves_the_session_as_it_was() {
 }
 
 #[test]
+fn rounding_to_very_many_places_is_undefined() {
+    let model = compact(
+        "fact_types: {marked: node}\noperations: {go: {parameters: size, preconditions: {small: ['round(1 / 3, $size) < 1']}}}",
+    );
+    assert_eq!(model.ruling("", "go(999999999)"), "small unchecked");
+}
+
+#[test]
 fn a_number_that_grows_too_wide_is_undefined() {
     let model = long(
         "fact_types: {given: size}

@@ -118,6 +118,20 @@ fn a_plain_check_does_not_look_past_an_opaque_input() {
 }
 
 #[test]
+fn a_plain_check_does_not_look_past_an_opaque_claim_that_a_head_rests_on() {
+    let model = long(
+        "fact_types:
+  marked: node
+  first: {roles: node, derivation_rule: {body: ['marked($n)'], head: {node: $n}}}
+  second: {roles: node, derivation_rule: {body: ['first($n)'], head: {node: $n}}}",
+    );
+    assert_eq!(
+        model.check("marked(1); first(?); second(1)").derivations(),
+        format!("{OPAQUE}, {OPAQUE}")
+    );
+}
+
+#[test]
 fn a_claim_must_hold_the_certain_rows_and_only_possible_ones() {
     let claim = |rows: &str| {
         deriving("node", HEAVY, "").check(&format!("weighs(1, 20); weighs(2, ?); {rows}"))

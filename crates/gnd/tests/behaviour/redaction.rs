@@ -95,6 +95,18 @@ fn exists_hides_only_the_hidden_variables() {
 }
 
 #[test]
+fn a_variable_is_hidden_if_the_consequent_binds_it_at_a_hidden_role() {
+    for consequent in
+        ["absence: 'dosed($n, $d)'", "exists: {atoms: ['dosed($n, $d)'], where: ['$n > 1']}"]
+    {
+        let model = clinic(&format!(
+            "constraints: [{{type: guarded, antecedent: ['limit($n, $d)'], consequent: {{{consequent}}}}}]"
+        ));
+        assert_hides(&model, |model| model.check("limit(1, 777701); dosed(1, 777701)"));
+    }
+}
+
+#[test]
 fn hiding_follows_a_value_through_every_form_of_rule() {
     for rule in [
         "body: ['dosed($n, $d)'], head: {size: 'add($d, 1)'}",

@@ -17,6 +17,7 @@ mod naive;
 mod forms;
 mod gates;
 mod opaque;
+mod proofs;
 mod redaction;
 mod sessions;
 mod snapshots;

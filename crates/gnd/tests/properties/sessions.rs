@@ -41,6 +41,38 @@ fn same(what: &str, found: &Json, wanted: &Json) -> Result<(), Stop> {
     require(found == wanted, || format!("{what}: {found}\nis not, to the letter, {wanted}"))
 }
 
+#[test]
+fn each_check_and_walk_equals_a_fresh_one() {
+    let tally = hold(
+        30,
+        |dice| case(dice, 15),
+        |case, tally| {
+            let model = load_model(&case["model"])?;
+            let mut session = Session::new(model.clone());
+            for (at, state) in list(&case["states"]).iter().enumerate() {
+                let options = options(|o| (o.rule_ids, o.summary) = (at == 2, at == 4));
+                let population = load_population(&model, state)?;
+                let found = to_json(&session.check(&population, &options));
+                tally.add_verdicts(&found);
+                same(&format!("check {at}"), &found, &check(&model, state, &options)?)?;
+                let plan = json!({"pre": state, "calls": case["calls"]});
+                if let (0, Ok(wanted)) = (at % 3, walk(&model, &plan, &options)) {
+                    let steps = load_steps(&model, &case["calls"])?.into();
+                    same(
+                        &format!("walk {at}"),
+                        &to_json(&session.walk(&population, steps, None, &options)),
+                        &wanted,
+                    )?;
+                    tally.add("walk");
+                }
+            }
+            tally.add(if session.stats().hits > 0 { "reused" } else { "recomputed" });
+            Ok(())
+        },
+    );
+    tally.assert_saw(&["pass", "fail", "unchecked", "walk", "reused"]);
+}
+
 /// Changes `state` to hold the rows of `target`, and says which were added and removed. A row
 /// that is repeated, or spelled in two ways, is left alone.
 fn move_towards(model: &Model, state: &mut Json, target: &Json) -> [Json; 2] {
@@ -126,6 +158,13 @@ fn updates_equal_fresh_checks(
         }
     }
     Ok(())
+}
+
+#[test]
+fn each_update_equals_a_fresh_check() {
+    let tally =
+        hold(30, |dice| case(dice, 0), |case, tally| updates_equal_fresh_checks(case, None, tally));
+    tally.assert_saw(&["pass", "fail", "unchecked", "derivation fail"]);
 }
 
 #[test]

@@ -120,6 +120,13 @@ operations: {weigh: {parameters: node size, effects: [retract: 'weighs($node, _)
 }
 
 #[test]
+fn a_step_that_might_change_nothing_is_not_allowed() {
+    assert_eq!(bank().ruling("paid(?)", "settle(1)"), "repeated-step unchecked");
+    assert_eq!(bank().ruling("status(1, ?)", "close(1)"), "repeated-step unchecked");
+    assert_eq!(bank().ruling("status(2, ?)", "close(1)"), "allow");
+}
+
+#[test]
 fn an_unmet_goal_denies_with_no_step() {
     let model = bank().with_goal("paid(1)");
     assert_eq!(model.ruling(BANK, "settle(1)"), "allow");

@@ -233,6 +233,21 @@ fn output_has_the_exact_digits() {
 }
 
 #[test]
+fn a_conditional_create_needs_a_fresh_value_only_when_it_fires() {
+    let model = doing("{for_each: ['$m > 0'], create: $a}, assert: 'marked($b)'");
+    assert_eq!(model.ruling("marked(1)", "go(1, 2, 0)"), "allow");
+    assert_eq!(model.ruling("marked(1)", "go(1, 2, 1)"), "create-freshness fail");
+}
+
+#[test]
+fn a_number_that_no_state_could_hold_is_not_stored() {
+    assert_eq!(
+        doing("set: 'share($a, $m * $m)'").ruling("", "go(1, 0, 1e200)"),
+        "value-does-not-fit fail"
+    );
+}
+
+#[test]
 fn a_value_type_can_be_created_once() {
     let model = doing("create: $a, assert: 'marked($a)'");
     assert_eq!(model.ruling("link(2, 3)", "go(1, 0, 0)"), "allow");

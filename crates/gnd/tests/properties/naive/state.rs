@@ -92,6 +92,7 @@ pub(crate) struct World<'a> {
     pub(crate) seen: Relations,
     /// The heads whose claimed rows stand in for the computed ones.
     pub(crate) claims: BTreeSet<FactTypeId>,
+pub(crate) is_live: bool,
 }
 
 impl<'a> World<'a> {
@@ -107,7 +108,7 @@ impl<'a> World<'a> {
                 claims.insert(*id);
             }
         }
-        Self { domain, state, computed, seen, claims }
+        Self { domain, state, computed, seen, claims, is_live: false }
     }
 
     /// A state of a walk, in which computed rows stand in for every claim.
@@ -116,7 +117,7 @@ impl<'a> World<'a> {
         for id in domain.fact_type_ids().filter(|id| domain[*id].head().is_some()) {
             state.rows.insert(id, computed[&id].clone().unwrap_or_default());
         }
-        Self { domain, state, seen: computed.clone(), computed, claims: BTreeSet::new() }
+        Self { domain, state, seen: computed.clone(), computed, claims: BTreeSet::new(), is_live: true }
     }
 
     pub(crate) fn rows(&self, id: FactTypeId) -> &[Row] {
