@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use crate::{Fault, Source, Span, SyntaxError};
 
+/// The size of file from which a second thread saves more than it costs.
+pub(crate) const WORTH_A_THREAD: usize = 4 << 20;
+
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
     #[error("cannot read {name}: {cause}")]
@@ -31,9 +34,36 @@ pub fn read_file(path: &Path, max_bytes: u64) -> Result<Vec<u8>, ReadError> {
             return Err(too_large());
         }
         bytes.try_reserve_exact(size as usize).map_err(|error| unreadable(error.into()))?;
-        file.take(enough).read_to_end(&mut bytes).map_err(unreadable)?;
+        #[cfg(unix)]
+        if size >= WORTH_A_THREAD as u64 {
+            // The reservation has shown that the memory is there.
+            drop(bytes);
+            bytes = read_halves(&file, size as usize).map_err(unreadable)?;
+        }
+        file.take(enough - bytes.len() as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     }
     if bytes.len() as u64 > max_bytes { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// Reads the first `size` bytes on two threads. Most of the time goes in first touching the memory.
+#[cfg(unix)]
+fn read_halves(mut file: &File, size: usize) -> io::Result<Vec<u8>> {
+    use std::io::Seek;
+    use std::os::unix::fs::FileExt;
+
+    let mut bytes = vec![0; size];
+    let (front, back) = bytes.split_at_mut(size / 2);
+    let middle = front.len() as u64;
+    let both = std::thread::scope(|scope| {
+        let other =
+            std::thread::Builder::new().spawn_scoped(scope, || file.read_exact_at(back, middle));
+        file.read_exact_at(front, 0).is_ok()
+            && other.is_ok_and(|other| matches!(other.join(), Ok(Ok(()))))
+    });
+    // Whatever went wrong, an ordinary read from the start will overcome it or report it.
+    bytes.truncate(if both { size } else { 0 });
+    file.seek(io::SeekFrom::Start(bytes.len() as u64))?;
+    Ok(bytes)
 }
 
 /// UTF-8 with or without a byte-order mark, or UTF-16 with one.

@@ -24,6 +24,7 @@ pub use error::{Fault, SyntaxError};
 pub use event::{Event, Token};
 pub use file::{ReadError, decode, decode_text, read_file};
 pub use issue::{Issue, RuleId, Severity, Stage};
+pub use json::{FlatObject, Layout};
 pub use lines::Lines;
 pub use literal::literal_text;
 pub use node::{Entry, Kind, Node};

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::json::Json;
+use crate::json::{FlatObject, Json, Layout};
 use crate::limits::MAX_DEPTH;
 use crate::tree::Tree;
 use crate::yaml::Yaml;
@@ -170,6 +170,26 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn child(&mut self) -> Result<Option<Token<'a>>, SyntaxError> {
         self.token().map(|token| (!matches!(token.event, Event::End)).then_some(token))
+    }
+
+    /// Reads on, far faster than token by token, through the items of the open list that are laid
+    /// out exactly like the mapping that has just ended. Returns where the last item read ends.
+    ///
+    /// `previous` is where the item before that mapping ends, and `values` are the spans of all its
+    /// values, which must be scalars. Only JSON has this path; other readers read nothing.
+    #[inline]
+    pub fn repeat(
+        &mut self,
+        layout: &mut Layout<'a>,
+        previous: u32,
+        mapping: Span,
+        values: &[Span],
+        each: impl FnMut(FlatObject<'_, 'a>),
+    ) -> u32 {
+        match &mut self.events {
+            Events::Json(json) => json.repeat(layout, previous, mapping, values, each),
+            Events::Yaml(_) | Events::Tree(_) => mapping.end,
+        }
     }
 
     /// The next key of the open mapping, which must not be in `seen`, or `None` at its end.

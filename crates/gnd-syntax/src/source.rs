@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::Lines;
+use crate::file::WORTH_A_THREAD;
 
 /// A range of bytes in a [`Source`]'s text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,6 +17,7 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub fn new(start: usize, end: usize) -> Self {
         Self { start: start as u32, end: end as u32 }
     }
@@ -33,7 +35,7 @@ impl Span {
 pub struct Source {
     name: Arc<str>,
     text: String,
-    lines: OnceLock<Lines>,
+    lines: OnceLock<Arc<Lines>>,
     /// For an excerpt, the lines above it and the columns before it.
     skipped: (u32, u32),
 }
@@ -51,9 +53,23 @@ impl Source {
         &self.text
     }
 
+    pub fn lines(&self) -> &Arc<Lines> {
+        self.lines.get_or_init(|| Arc::new(Lines::of(&self.text)))
+    }
+
+    /// Runs `work`, and meanwhile has another thread find the lines of a large text.
+    pub fn while_finding_lines<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            if self.text.len() >= WORTH_A_THREAD {
+                // With no thread to be had, they are found when first asked for.
+                _ = std::thread::Builder::new().spawn_scoped(scope, || self.lines());
+            }
+            work()
+        })
+    }
+
     pub fn locate(&self, offset: u32) -> Location {
-        let (line, column) =
-            self.lines.get_or_init(|| Lines::of(&self.text)).line_and_column(offset);
+        let (line, column) = self.lines().line_and_column(offset);
         Location {
             file: self.name.clone(),
             line: line + self.skipped.0,

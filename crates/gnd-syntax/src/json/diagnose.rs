@@ -1,14 +1,14 @@
 //! Names the mistake behind a JSON parser's error.
 
-use jiter::{JiterError, JiterErrorType, JsonErrorType as Type};
+use jiter::{JiterErrorType, JsonErrorType as Type};
 
 use crate::{Fault, excerpt, quoted};
 
 /// The fault, and the character boundary where it is.
-pub(super) fn diagnose(text: &str, error: &JiterError) -> (Fault, usize) {
-    let at = text.floor_char_boundary(error.index);
+pub(super) fn diagnose(text: &str, index: usize, error: &JiterErrorType) -> (Fault, usize) {
+    let at = text.floor_char_boundary(index);
     let (before, rest) = text.split_at(at);
-    let JiterErrorType::JsonError(kind) = &error.error_type else {
+    let JiterErrorType::JsonError(kind) = error else {
         return unexpected(text, at, &Type::ExpectedSomeValue);
     };
     let end = text.trim_end().len();

@@ -1,6 +1,7 @@
 //! Events from JSON text. Only this module knows the JSON parser.
 
 mod diagnose;
+mod layout;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -9,9 +10,13 @@ use jiter::{Jiter, JiterError, Peek};
 
 use crate::{Event, Fault, Integer, Source, Span, SyntaxError, Token};
 
+pub use layout::{FlatObject, Layout};
+
 pub(crate) struct Json<'a> {
     source: &'a Arc<Source>,
-    /// The document, which starts `base` bytes into the source.
+    /// Where the document is in the source.
+    part: Span,
+    /// What the parser was given: the rest of the document, from `base` bytes into the source.
     text: &'a str,
     base: usize,
     parser: Jiter<'a>,
@@ -34,7 +39,15 @@ impl<'a> Json<'a> {
     pub(crate) fn new(source: &'a Arc<Source>, part: Span) -> Self {
         let text = source.text().get(part.range()).unwrap_or("");
         let parser = Jiter::new(text.as_bytes());
-        Self { source, text, base: part.start as usize, parser, due: Due::Root, outer: Vec::new() }
+        Self {
+            source,
+            part,
+            text,
+            base: part.start as usize,
+            parser,
+            due: Due::Root,
+            outer: Vec::new(),
+        }
     }
 
     #[inline]
@@ -51,6 +64,24 @@ impl<'a> Json<'a> {
             Some(peek) => self.value(peek),
             None => Ok(self.close()),
         }
+    }
+
+    /// Reads on through the objects that are laid out like `object`, which has just ended.
+    #[inline]
+    pub(crate) fn repeat(
+        &mut self,
+        layout: &mut Layout<'a>,
+        previous: u32,
+        object: Span,
+        values: &[Span],
+        each: impl FnMut(FlatObject<'_, 'a>),
+    ) -> u32 {
+        let text = &self.source.text()[..self.part.end as usize];
+        layout.learn(text, previous, object, values);
+        self.base = layout.scan(text, object.end as usize, each);
+        self.text = &text[self.base..];
+        self.parser = Jiter::new(self.text.as_bytes());
+        self.base as u32
     }
 
     pub(crate) fn finish(&mut self) -> Result<(), SyntaxError> {
@@ -141,9 +172,15 @@ impl<'a> Json<'a> {
 
     #[cold]
     fn explain(&self, error: &JiterError) -> SyntaxError {
-        let (fault, at) = diagnose::diagnose(self.text, error);
-        let width = self.text[at..].chars().next().map_or(0, char::len_utf8);
-        SyntaxError::at(fault, self.source, self.span(at, at + width))
+        let (text, start) =
+            (self.source.text().get(self.part.range()).unwrap_or(""), self.part.start as usize);
+        let (fault, at) =
+            diagnose::diagnose(text, self.base - start + error.index, &error.error_type);
+        SyntaxError::at(
+            fault,
+            self.source,
+            Span::new(start + at, start + text.ceil_char_boundary(at + 1)),
+        )
     }
 }
 

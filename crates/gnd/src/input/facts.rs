@@ -47,12 +47,12 @@ pub(crate) struct Table {
 #[derive(Debug)]
 pub(super) struct FileMap {
     name: Arc<str>,
-    lines: Lines,
+    lines: Arc<Lines>,
 }
 
 impl FileMap {
     pub(super) fn of(source: &gnd_syntax::Source) -> Arc<Self> {
-        Arc::new(Self { name: source.name().into(), lines: Lines::of(source.text()) })
+        Arc::new(Self { name: source.name().into(), lines: source.lines().clone() })
     }
 }
 

@@ -3,6 +3,7 @@
 mod calls;
 mod csv;
 mod hostile;
+mod layouts;
 mod populations;
 #[cfg(feature = "postgres")]
 mod postgres;

@@ -143,7 +143,7 @@ impl<'m> Builder<'m> {
     }
 
     /// Adds a row whose cells are still to be put. `offset` is where it starts in the source.
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_row(&mut self, filling: &mut Filling, offset: u32) {
         let table = &mut self.facts.tables[filling.id.index()];
         filling.start = table.cells.len();
@@ -154,7 +154,7 @@ impl<'m> Builder<'m> {
     }
 
     /// Puts a scalar in the current row, and says whether it fits there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(
         &mut self,
         filling: &Filling,
@@ -173,15 +173,20 @@ impl<'m> Builder<'m> {
                 table.whole_floats.push((filling.start + role) as u32)
             }
             Event::Text(text) if slot.anchored && text.trim().is_empty() => {
-                let name = &self.domain[filling.id].roles[role].name;
-                let message = format!(
-                    "{name} must be anchored in a document, and a blank string cannot be; give a value, or remove the row"
-                );
-                self.report_row(Rule::AnchoredEmpty, filling, Some(name), message, span);
+                self.report_blank(filling, role, span);
             }
             _ => {}
         }
         true
+    }
+
+    #[cold]
+    fn report_blank(&mut self, filling: &Filling, role: usize, span: Span) {
+        let name = &self.domain[filling.id].roles[role].name;
+        let message = format!(
+            "{name} must be anchored in a document, and a blank string cannot be; give a value, or remove the row"
+        );
+        self.report_row(Rule::AnchoredEmpty, filling, Some(name), message, span);
     }
 
     pub(super) fn put_opaque(&mut self, filling: &Filling, role: usize, label: &str) {

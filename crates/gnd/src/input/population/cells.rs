@@ -12,6 +12,7 @@ use crate::scalars::intern;
 pub(super) struct Slot {
     object_type: ObjectTypeId,
     primitive: Option<Primitive>,
+    takes_integers: bool,
     pub(super) exact: bool,
     pub(super) anchored: bool,
 }
@@ -19,7 +20,8 @@ pub(super) struct Slot {
 impl Slot {
     pub(super) fn new(domain: &Domain, object_type: ObjectTypeId, anchored: bool) -> Self {
         let (primitive, exact) = (domain[object_type].primitive, domain.is_exact(object_type));
-        Self { object_type, primitive, exact, anchored }
+        let takes_integers = primitive.is_none_or(Primitive::is_numeric);
+        Self { object_type, primitive, takes_integers, exact, anchored }
     }
 }
 
@@ -36,20 +38,24 @@ impl<'m> Cells<'m> {
     }
 
     /// `None` if the scalar does not fit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn value(
         &mut self,
         values: &mut Values,
         slot: Slot,
         event: &Event<'_>,
     ) -> Option<Value> {
-        let scalar = match event {
+        match event {
+            Event::Integer(value) if slot.takes_integers => Some(values.integer(*value)),
             Event::Text(text) | Event::Date(text) | Event::Timestamp(text) => {
-                return self.text(values, slot, text);
+                self.text(values, slot, text)
             }
-            Event::Integer(value) if slot.primitive == Some(Primitive::Integer) => {
-                return Some(values.integer(*value));
-            }
+            _ => self.other(values, slot, event),
+        }
+    }
+
+    fn other(&self, values: &mut Values, slot: Slot, event: &Event<'_>) -> Option<Value> {
+        let scalar = match event {
             Event::Integer(value) => Scalar::Integer(Integer::Small(*value)),
             Event::Big(value) => Scalar::Integer(Integer::Big((**value).clone())),
             Event::Float(value, text) if slot.exact && value.is_finite() => {
@@ -57,7 +63,7 @@ impl<'m> Cells<'m> {
             }
             Event::Float(value, _) => Scalar::Float(*value),
             Event::Bool(value) => Scalar::Bool(*value),
-            Event::Null | Event::List | Event::Map | Event::End => return None,
+            _ => return None,
         };
         self.domain.fits(slot.object_type, &scalar).ok()?;
         Some(intern(values, &scalar))

@@ -31,11 +31,13 @@ pub(in crate::input) fn read_bytes(
     options: &Options,
 ) -> Result<Content, Refusal> {
     let source = gnd_syntax::decode(name, bytes).map_err(refuse)?;
-    let read = gnd_syntax::stream(&source, format_of(&source), |reader| {
-        let mut builder = Builder::new(domain, Some(source.clone()), options);
-        let mut sections = Sections::new(Some(source.clone()), options);
-        sections.root(reader, Some(&mut builder))?;
-        Ok((sections, builder))
+    let read = source.while_finding_lines(|| {
+        gnd_syntax::stream(&source, format_of(&source), |reader| {
+            let mut builder = Builder::new(domain, Some(source.clone()), options);
+            let mut sections = Sections::new(Some(source.clone()), options);
+            sections.root(reader, Some(&mut builder))?;
+            Ok((sections, builder))
+        })
     });
     let (sections, builder) = read.map_err(refuse)?;
     sections.finish(builder)

@@ -1,7 +1,9 @@
 //! Streams the rows of one fact type. This is the hot loop of loading: a clean row allocates nothing.
 
 use gnd_model::Role;
-use gnd_syntax::{Event, Keys, Kind, Node, Reader, Span, SyntaxError, Token, child_path};
+use gnd_syntax::{
+    Event, FlatObject, Keys, Kind, Layout, Node, Reader, Span, SyntaxError, Token, child_path,
+};
 
 use super::builder::{Builder, Filling};
 use super::rule::Rule;
@@ -46,6 +48,8 @@ pub(super) struct RowReader<'r, 'm> {
     order: Vec<usize>,
     /// For each role, one more than the index of the last row that gave it.
     given: Vec<usize>,
+    /// Where the cells of the last row are, of those that fit.
+    spans: Vec<Span>,
 }
 
 impl<'r, 'm> RowReader<'r, 'm> {
@@ -64,18 +68,32 @@ impl<'r, 'm> RowReader<'r, 'm> {
             table,
             order: (0..roles.len()).collect(),
             given: vec![0; roles.len()],
+            spans: Vec::new(),
         }
     }
 
     /// Reads to the end of the open list.
     pub(super) fn read(mut self, reader: &mut Reader<'_>) -> Result<(), SyntaxError> {
+        let (mut layout, mut previous) = (Layout::default(), None);
         while let Some(first) = reader.child()? {
-            if matches!(first.event, Event::Map) {
-                self.row(reader, first.span)?;
+            let plain = if matches!(first.event, Event::Map) {
+                self.row(reader, first.span)?
             } else {
                 self.shape.wrong_type(&self.row_path(), ROW, &reader.node(first)?);
-            }
+                None
+            };
             self.table.row += 1;
+            previous = match (previous, plain) {
+                (Some(previous), Some(row)) => {
+                    let spans = std::mem::take(&mut self.spans);
+                    let end = reader.repeat(&mut layout, previous, row, &spans, |next| {
+                        self.repeated_row(&next)
+                    });
+                    self.spans = spans;
+                    Some(end)
+                }
+                _ => plain.map(|row| row.end),
+            };
         }
         Ok(())
     }
@@ -84,10 +102,16 @@ impl<'r, 'm> RowReader<'r, 'm> {
         format!("{}[{}]", self.path, self.table.row)
     }
 
-    fn row(&mut self, reader: &mut Reader<'_>, span: Span) -> Result<(), SyntaxError> {
-        self.builder.begin_row(&mut self.table, span.start);
+    /// Returns the row's span if it is plain: a fitting scalar for each role, and nothing else.
+    fn row(&mut self, reader: &mut Reader<'_>, open: Span) -> Result<Option<Span>, SyntaxError> {
+        self.builder.begin_row(&mut self.table, open.start);
+        self.spans.clear();
         let (mut count, mut extra) = (0, None);
-        while let Some(key) = reader.child()? {
+        let close = loop {
+            let key = reader.token()?;
+            if matches!(key.event, Event::End) {
+                break key.span;
+            }
             let Some(role) = self.role(&key.event, count) else {
                 self.extra(reader, key, extra.get_or_insert_with(Keys::default))?;
                 continue;
@@ -99,14 +123,30 @@ impl<'r, 'm> RowReader<'r, 'm> {
             self.order[count] = role;
             count += 1;
             let cell = reader.token()?;
-            if !self.builder.put(&self.table, role, &cell.event, cell.span) {
+            if self.builder.put(&self.table, role, &cell.event, cell.span) {
+                self.spans.push(cell.span);
+            } else {
                 self.odd_cell(role, &reader.node(cell)?);
             }
-        }
+        };
         if count < self.roles.len() {
-            self.missing(span);
+            self.missing(open);
         }
-        Ok(())
+        let is_plain = extra.is_none() && self.spans.len() == self.roles.len();
+        Ok(is_plain.then_some(Span { start: open.start, end: close.end }))
+    }
+
+    /// A row with the same keys as the last plain one.
+    #[inline(always)]
+    fn repeated_row(&mut self, row: &FlatObject<'_, '_>) {
+        self.builder.begin_row(&mut self.table, row.start);
+        for position in 0..self.order.len() {
+            let (role, Token { event, span }) = (self.order[position], row.value(position));
+            if !self.builder.put(&self.table, role, &event, span) {
+                self.odd_cell(role, &Node { kind: row.value(position).event.into_kind(), span });
+            }
+        }
+        self.table.row += 1;
     }
 
     #[inline]

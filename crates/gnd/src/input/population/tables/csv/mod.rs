@@ -88,7 +88,9 @@ pub(super) fn read_files(
             builder.warn("legacy-encoding", file.path.clone(), message, None);
         }
         builder.source = Some(source.clone());
-        file.read(builder, if has_extension(path, "tsv") { b'\t' } else { b',' }, options)?;
+        source.while_finding_lines(|| {
+            file.read(builder, if has_extension(path, "tsv") { b'\t' } else { b',' }, options)
+        })?;
         builder.close_source();
         builder.source = None;
     }

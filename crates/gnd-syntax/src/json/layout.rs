@@ -1,0 +1,178 @@
+//! A fast path for long lists of flat objects, as programs write them.
+//!
+//! Once the parser has read one such object, the bytes around its values are known to be good
+//! JSON with certain keys. A later object with those same bytes needs only its values scanned.
+
+use crate::{Event, Span, Token};
+
+/// The text around the values of one object in a list.
+#[derive(Default)]
+pub struct Layout<'a> {
+    /// What comes before each value, from the end of the previous item, and then after the last.
+    gaps: Vec<Gap<'a>>,
+    /// From the end of the previous item to the opening brace.
+    indent: usize,
+    values: Vec<Plain>,
+}
+
+struct Gap<'a> {
+    bytes: &'a [u8],
+    /// Its first 16 bytes, and which of those it has.
+    head: u128,
+    mask: u128,
+}
+
+/// A value that needs no unescaping and cannot pass a limit.
+#[derive(Clone, Copy)]
+struct Plain {
+    start: usize,
+    end: usize,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Text,
+    Integer(i64),
+    Float,
+    Bool(bool),
+}
+
+/// An object that matched a [`Layout`].
+pub struct FlatObject<'l, 'a> {
+    /// Where its opening brace is.
+    pub start: u32,
+    text: &'a str,
+    values: &'l [Plain],
+}
+
+impl<'a> FlatObject<'_, 'a> {
+    /// The value at a position, in the order of the layout's keys.
+    #[inline(always)]
+    pub fn value(&self, position: usize) -> Token<'a> {
+        let Plain { start, end, kind } = self.values[position];
+        let event = match kind {
+            Kind::Text => Event::Text(self.text[start + 1..end - 1].into()),
+            Kind::Integer(value) => Event::Integer(value),
+            Kind::Float => {
+                let written = &self.text[start..end];
+                Event::Float(written.parse().unwrap_or(f64::NAN), written.into())
+            }
+            Kind::Bool(value) => Event::Bool(value),
+        };
+        Token { event, span: Span::new(start, end) }
+    }
+}
+
+impl<'a> Gap<'a> {
+    fn new(bytes: &'a [u8]) -> Self {
+        let (mut head, mut mask, length) = ([0; 16], [0; 16], bytes.len().min(16));
+        head[..length].copy_from_slice(&bytes[..length]);
+        mask[..length].fill(0xFF);
+        Self { bytes, head: u128::from_le_bytes(head), mask: u128::from_le_bytes(mask) }
+    }
+
+    /// Where it ends, if it is at `at`.
+    #[inline(always)]
+    fn skip(&self, text: &[u8], at: usize) -> Option<usize> {
+        let rest = text.get(at..)?;
+        let found = match rest.first_chunk() {
+            Some(head) if self.bytes.len() <= 16 => {
+                u128::from_le_bytes(*head) & self.mask == self.head
+            }
+            _ => rest.starts_with(self.bytes),
+        };
+        found.then(|| at.wrapping_add(self.bytes.len()))
+    }
+}
+
+impl<'a> Layout<'a> {
+    /// Learns from an object that follows an item ending at `previous`. `values` are the spans of
+    /// all its values, which are scalars.
+    pub(super) fn learn(&mut self, text: &'a str, previous: u32, object: Span, values: &[Span]) {
+        let starts = std::iter::once(previous).chain(values.iter().map(|value| value.end));
+        let ends = values.iter().map(|value| value.start).chain([object.end]);
+        let gaps = starts
+            .zip(ends)
+            .map(|(start, end)| Gap::new(&text.as_bytes()[Span { start, end }.range()]));
+        self.gaps.clear();
+        self.gaps.extend(gaps);
+        self.indent = (object.start - previous) as usize;
+        self.values.resize(values.len(), Plain { start: 0, end: 0, kind: Kind::Text });
+    }
+
+    /// Hands over each matching object from `at` on, and returns where the last one ends.
+    #[inline]
+    pub(super) fn scan(
+        &mut self,
+        text: &'a str,
+        mut at: usize,
+        mut each: impl FnMut(FlatObject<'_, 'a>),
+    ) -> usize {
+        while let Some(end) = self.object(text.as_bytes(), at) {
+            each(FlatObject { start: (at + self.indent) as u32, text, values: &self.values });
+            at = end;
+        }
+        at
+    }
+
+    /// Each gap after a value starts with a blank, a comma or a brace, so matching it also proves
+    /// that the value ended there.
+    #[inline(always)]
+    fn object(&mut self, text: &[u8], mut at: usize) -> Option<usize> {
+        let (last, gaps) = self.gaps.split_last()?;
+        for (gap, value) in gaps.iter().zip(&mut self.values) {
+            let start = gap.skip(text, at)?;
+            let (kind, end) = match *text.get(start)? {
+                b'"' => (Kind::Text, string_end(text, start + 1)?),
+                b't' if text[start..].starts_with(b"true") => (Kind::Bool(true), start + 4),
+                b'f' if text[start..].starts_with(b"false") => (Kind::Bool(false), start + 5),
+                first => number(text, start, first == b'-')?,
+            };
+            (*value, at) = (Plain { start, end, kind }, end);
+        }
+        last.skip(text, at)
+    }
+}
+
+/// Just past the closing quote, if no escape or control character comes first.
+#[inline(always)]
+fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    // Sets the top bit of the first byte that is below `limit`, and perhaps of later ones.
+    let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
+    loop {
+        let word = u64::from_le_bytes(*text.get(at..)?.first_chunk()?);
+        let stops =
+            below(word, 0x20) | below(word ^ (ONES * 0x22), 1) | below(word ^ (ONES * 0x5C), 1);
+        if stops != 0 {
+            at += stops.trailing_zeros() as usize / 8;
+            return (text[at] == b'"').then_some(at + 1);
+        }
+        at += 8;
+    }
+}
+
+/// A number with no exponent and at most 18 digits on either side of its point.
+#[inline(always)]
+fn number(text: &[u8], start: usize, negative: bool) -> Option<(Kind, usize)> {
+    let first = start + usize::from(negative);
+    let (size, end) = digits(text, first)?;
+    if text[first] == b'0' && end > first + 1 {
+        return None;
+    }
+    if text.get(end) == Some(&b'.') {
+        return Some((Kind::Float, digits(text, end + 1)?.1));
+    }
+    Some((Kind::Integer(if negative { -size } else { size }), end))
+}
+
+#[inline(always)]
+fn digits(text: &[u8], start: usize) -> Option<(i64, usize)> {
+    let (mut value, mut end) = (0i64, start);
+    while let Some(digit @ 0..10) = text.get(end).map(|byte| byte.wrapping_sub(b'0')) {
+        value = value.wrapping_mul(10).wrapping_add(digit.into());
+        end = end.wrapping_add(1);
+    }
+    matches!(end - start, 1..=18).then_some((value, end))
+}
