@@ -2,7 +2,9 @@
 
 mod gate;
 mod hook;
+mod mcp;
 mod pin;
+mod schema;
 
 use std::path::{Path, PathBuf};
 
@@ -19,6 +21,8 @@ pub(crate) enum WaysCommand {
     Gate(gate::GateCommand),
     Pin(pin::Pin),
     Hook(hook::Hook),
+    Mcp(mcp::Mcp),
+    Schema(schema::Schema),
 }
 
 impl WaysCommand {
@@ -27,6 +31,8 @@ impl WaysCommand {
             Self::Gate(command) => command.run(),
             Self::Pin(command) => command.run(),
             Self::Hook(command) => command.run(),
+            Self::Mcp(command) => command.run(),
+            Self::Schema(command) => command.run(),
         }
     }
 }
