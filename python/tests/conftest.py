@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 from decimal import Decimal
@@ -48,6 +49,17 @@ def state(model):
 @pytest.fixture
 def plan():
     return json.loads((APPROVALS / "plan-draft-2.steps.json").read_text())
+
+
+@pytest.fixture
+def retail(tmp_path):
+    """A copy of the retail example, as the arguments that name its model and state."""
+    shutil.copytree(ROOT / "examples/retail", tmp_path, dirs_exist_ok=True)
+    return [
+        str(tmp_path / "model.orm.yaml"),
+        *("--state", str(tmp_path / "store.pop.json")),
+        *("--state", str(tmp_path / "conversation.json")),
+    ]
 
 
 @pytest.fixture

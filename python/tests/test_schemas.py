@@ -2,20 +2,25 @@
 
 import functools
 import json
-from pathlib import Path
+import subprocess
 
 import pytest
 import yaml
+from conftest import COMMAND, ROOT
 from jsonschema import Draft202012Validator
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 PATTERNS = {"model": "*.orm.*", "population": "*.pop.*", "steps": "*.steps.json"}
 FILES = [(kind, path) for kind, glob in PATTERNS.items() for path in sorted(EXAMPLES.rglob(glob))]
 MALFORMED = {"unknown-operation", "bindings-mismatch", "binding-type"}
 
 
+def gnd(*words, stdin=""):
+    return subprocess.run([COMMAND, *words], input=stdin, capture_output=True, text=True)
+
+
 @pytest.fixture(scope="session")
-def validator(gnd):
+def validator():
     @functools.cache
     def load(kind, *model):
         schema = json.loads(gnd("schema", *model, "--for", kind).stdout)
@@ -49,7 +54,7 @@ def test_every_example_validates(validator, kind, path):
     ],
     ids=json.dumps,
 )
-def test_the_population_schema_agrees_with_the_reader(gnd, validator, document):
+def test_the_population_schema_agrees_with_the_reader(validator, document):
     read = gnd("convert", EXAMPLES / "retail/model.orm.yaml", "-", stdin=json.dumps(document))
     assert validator("population").is_valid(document) == (read.returncode == 0)
 
@@ -70,12 +75,12 @@ def test_the_population_schema_agrees_with_the_reader(gnd, validator, document):
         " --steps approvals/approve-41.steps.json --post approvals/claimed-post.pop.yaml",
     ],
 )
-def test_reports_validate(gnd, validator, words):
+def test_reports_validate(validator, words):
     words = [EXAMPLES / word if "/" in word else word for word in words.split()]
     validator("report").validate(json.loads(gnd(*words, "--format", "json").stdout))
 
 
-def test_pinned_steps_validate(gnd, validator, retail):
+def test_pinned_steps_validate(validator, retail):
     pinned = gnd("pin", retail[0], EXAMPLES / "retail/calls/upgrade.json", "--pre", retail[2])
     validator("steps").validate(json.loads(pinned.stdout))
 
@@ -113,7 +118,7 @@ def variants(op, bindings):
         ),
     ],
 )
-def test_the_plan_schema_and_the_gate_agree(gnd, validator, model, state, op, bindings):
+def test_the_plan_schema_and_the_gate_agree(validator, model, state, op, bindings):
     model, state = EXAMPLES / model, EXAMPLES / state
     for name, arguments in variants(op, bindings):
         plan = {"steps": [{"op": name, "bindings": arguments}]}
@@ -134,7 +139,7 @@ def objects(value):
 
 
 @pytest.mark.parametrize("kind", ["plan", "openai-tools", "anthropic-tools", "mcp-tools"])
-def test_schemas_keep_to_the_strict_subset(gnd, kind):
+def test_schemas_keep_to_the_strict_subset(kind):
     schema = json.loads(gnd("schema", EXAMPLES / "retail/model.orm.yaml", "--for", kind).stdout)
     assert "no longer needed" in json.dumps(schema)
     for part in objects(schema):

@@ -1,23 +1,17 @@
-"""The page of `gnd check --format html`, in headless Chromium.
-
-Set GND to the binary to test. Needs `playwright`, and Chromium on PATH.
-"""
+"""The page of `gnd check --format html`, in headless Chromium."""
 
 import json
-import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from conftest import COMMAND
 
 NAMES = ("chromium", "chromium-browser", "google-chrome")
 CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
 if CHROMIUM is None:
     pytest.skip("Chromium is not on PATH", allow_module_level=True)
 playwright = pytest.importorskip("playwright.sync_api")
-
-GND = str(Path(shutil.which(os.environ.get("GND", "gnd")) or "gnd").absolute())
 
 MODEL = """
 version: 6
@@ -73,7 +67,7 @@ def page(browser):
 
 
 def gnd(folder, *words, code):
-    run = subprocess.run([GND, *words], cwd=folder, capture_output=True, check=False)
+    run = subprocess.run([COMMAND, *words], cwd=folder, capture_output=True, check=False)
     assert run.returncode == code, run.stderr.decode()
     return run.stdout
 

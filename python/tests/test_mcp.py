@@ -9,6 +9,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from conftest import COMMAND, command
 from mcp import Client, MCPError, StdioServerParameters
 
 CANCEL = {
@@ -18,11 +19,11 @@ CANCEL = {
 
 
 @pytest.fixture(params=[("legacy", "2025-11-25"), ("auto", "2026-07-28")], ids=lambda it: it[1])
-def talk(request, binary, retail):
+def talk(request, retail):
     mode, revision = request.param
 
     async def connect(conversation):
-        server = StdioServerParameters(command=binary, args=["mcp", *retail])
+        server = StdioServerParameters(command=str(COMMAND), args=["mcp", *retail])
         async with Client(server, mode=mode) as client:
             assert client.protocol_version == revision
             await conversation(client)
@@ -74,7 +75,7 @@ def test_pages_add_up_to_the_answer(talk):
     talk(conversation)
 
 
-def test_a_commit_is_seen_and_a_bad_request_survived(talk, gnd, retail):
+def test_a_commit_is_seen_and_a_bad_request_survived(talk, retail):
     async def conversation(client):
         with pytest.raises(MCPError):
             await client.call_tool("absent")
@@ -82,7 +83,7 @@ def test_a_commit_is_seen_and_a_bad_request_survived(talk, gnd, retail):
         for decision in ("allow", "deny"):
             result = await client.call_tool("check_plan", {"steps": [CANCEL]})
             assert result.structured_content["decision"] == decision
-            gnd("gate", *retail, "--commit", stdin=json.dumps(CANCEL))
+            command("gate", *retail, "--commit", stdin=json.dumps(CANCEL).encode())
 
     talk(conversation)
 
@@ -104,9 +105,9 @@ def request(number):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_memory_is_flat_over_ten_thousand_requests(binary, retail):
+def test_memory_is_flat_over_ten_thousand_requests(retail):
     pipe = subprocess.PIPE
-    with subprocess.Popen([binary, "mcp", *retail], stdin=pipe, stdout=pipe, text=True) as server:
+    with subprocess.Popen([COMMAND, "mcp", *retail], stdin=pipe, stdout=pipe, text=True) as server:
         lines = "".join(f"{request(number)}\n" for number in range(10_000))
         writer = threading.Thread(target=lambda: print(lines, file=server.stdin, flush=True))
         writer.start()
