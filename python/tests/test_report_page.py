@@ -132,7 +132,12 @@ def test_a_walk_shows_what_each_step_changed_and_how_the_claim_differs(page, tmp
 def test_each_of_100_000_violations_is_a_few_clicks_away(page, tmp_path):
     page.goto(report(tmp_path, ["bad"] * 100_000, "--max-findings", "100000"))
     assert page.evaluate("document.documentElement.scrollHeight") < 1500
-    for label in ("99990 more", "Rows 90001 to 100000", "Rows 99001 to 100000", "Rows 99901 to 100000"):
+    for label in (
+        "99990 more",
+        "Rows 90001 to 100000",
+        "Rows 99001 to 100000",
+        "Rows 99901 to 100000",
+    ):
         page.evaluate(
             "label => [...document.querySelectorAll('summary')]"
             ".find(it => it.textContent === label && it.checkVisibility()).click()",
