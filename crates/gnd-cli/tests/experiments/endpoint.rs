@@ -210,3 +210,19 @@ fn an_unsafe_address_is_refused_before_the_credential_is_read() {
     server.run(&lab, &[]).exits(66);
     assert_eq!(server.requests.try_iter().count(), 0);
 }
+
+#[test]
+fn https_starts_with_a_handshake_and_sends_nothing_without_one() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("https://{}/v1", listener.local_addr().unwrap());
+    let server = std::thread::spawn(move || {
+        let (mut stream, mut received) = (listener.accept().unwrap().0, Vec::new());
+        stream.write_all(http("200 OK", "").as_bytes()).unwrap();
+        let _ = stream.read_to_end(&mut received);
+        received
+    });
+    run_at(&harbour(), &url, &[]).ends("agent-failure", 1, None).says("could not be reached");
+    let received = server.join().unwrap();
+    assert_eq!(received[..2], [0x16, 3]);
+    assert!(!String::from_utf8_lossy(&received).contains(KEY));
+}

@@ -1,11 +1,13 @@
 //! An agent behind an OpenAI-compatible chat endpoint: one request for each attempt.
 
 use std::io::Read;
+use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
 use ureq::http::{HeaderValue, Uri};
+use ureq::tls::TlsConfig;
 
 use super::reply::{self, Unusable};
 use super::{Adapter, Call, Called, Invocation, MESSAGE_LIMIT, Status};
@@ -111,8 +113,11 @@ impl Endpoint {
     }
 
     fn exchange(&self, body: Vec<u8>, call: &Call<'_>) -> Result<Exchange, Error> {
+        #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds quickly")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
         // The request has its own thread so that it can be abandoned; its timeout only ends that thread.
         let client = ureq::Agent::config_builder()
+            .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
             .proxy(None)
             .max_redirects(0)
             .http_status_as_error(false)
