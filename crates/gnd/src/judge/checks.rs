@@ -20,6 +20,9 @@ pub(crate) struct Checks {
     watchers: HashMap<Rel, Vec<usize>>,
     /// Those that have changed since [`Run::resync`] or [`Checks::forget_changes`].
     changed: Vec<usize>,
+    /// Those whose kept verdict quotes rows. It may quote any place where a member occurs, and
+    /// watching all of those would make every change to a type reach every constraint on it.
+    pub(super) quoting: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -85,6 +88,7 @@ impl Checks {
 
     pub(crate) fn forget_verdicts(&mut self) {
         self.live.iter_mut().for_each(|live| live.rendered = None);
+        self.quoting.clear();
     }
 
     /// Forgets the verdicts that read a relation whose rows have only been moved or respelled.
@@ -92,6 +96,18 @@ impl Checks {
         for &at in self.watchers.get(&rel).into_iter().flatten() {
             self.live[at].rendered = None;
         }
+        self.forget_quotes(|quoted| quoted == rel);
+    }
+
+    fn forget_quotes(&mut self, has_changed: impl Fn(Rel) -> bool) {
+        self.quoting.retain(|&at| {
+            let live = &mut self.live[at];
+            let sources = live.check.offences.iter().flat_map(|offence| offence.sources.iter());
+            if sources.flat_map(|source| &source.atoms).any(|(_, atom)| has_changed(atom.rel)) {
+                live.rendered = None;
+            }
+            live.rendered.is_some()
+        });
     }
 
     fn watch(&mut self, at: usize, rels: impl IntoIterator<Item = Rel>) {
@@ -220,7 +236,9 @@ impl Run<'_> {
                 if status == Status::Violated { live.gains(engine) } else { Default::default() };
             Touched { at, before, gained, relieved }
         };
-        reached.into_iter().map(touch).collect()
+        let touched = reached.into_iter().map(touch).collect();
+        checks.forget_quotes(|rel| engine.changes(rel).next().is_some());
+        touched
     }
 
     /// Decides again, after a rollback, whatever had changed.
@@ -234,6 +252,7 @@ impl Run<'_> {
                 live.rendered = None;
             }
         }
+        checks.forget_quotes(|_| true);
         checks.forget_changes();
     }
 }

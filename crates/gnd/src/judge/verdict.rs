@@ -44,7 +44,11 @@ impl Run<'_> {
                 continue;
             }
             let verdict = self.world.checks.live[at].rendered.clone();
-            let verdict = verdict.unwrap_or_else(|| Arc::new(self.verdict(at, view, None).0));
+            let verdict = verdict.unwrap_or_else(|| {
+                let (verdict, quoted) = self.verdict(at, view, None);
+                self.world.checks.quoting.extend((!quoted.is_empty()).then_some(at));
+                Arc::new(verdict)
+            });
             self.world.checks.live[at].rendered = Some(verdict.clone());
             verdicts.push(verdict);
         }
