@@ -140,7 +140,7 @@ impl Refusal {
             issue.message = BLANKED.into();
         }
         if let Some(error) = &mut self.error {
-            (error.message, error.place) = (BLANKED.into(), None);
+            error.blank();
         }
         self
     }

@@ -85,8 +85,7 @@ fn failure(out: &mut Out, failure: &Failure, excerpts: Excerpts) {
     let at = failure.location.as_ref().map(|at| format!("{}:{}:{}: ", at.file, at.line, at.column));
     let at = at.unwrap_or_default();
     if failure.message == BLANKED {
-        let rest = format_args!(": {at}{BLANKED} ({}; --unredacted shows the cause)", failure.kind);
-        return out.styled(RED, "ERROR", rest);
+        return out.styled(RED, "ERROR", format_args!(": {failure}"));
     }
     // The place gets a line of its own.
     let rest = format_args!(": {}", failure.message.strip_prefix(&at).unwrap_or(&failure.message));

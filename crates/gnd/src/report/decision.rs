@@ -125,7 +125,7 @@ impl fmt::Display for Decision {
         if !self.unchecked_constraints.is_empty() {
             write!(f, "\nNot checked in this state: {}", self.unchecked_constraints.join(", "))?;
         }
-        self.error.iter().try_for_each(|error| write!(f, "\n{}", error.message))?;
+        self.error.iter().try_for_each(|error| write!(f, "\n{error}"))?;
         self.issues.iter().try_for_each(|issue| {
             write!(f, "\n{}: {} [{}]", issue.path.escape_debug(), issue.message, issue.rule_id)
         })

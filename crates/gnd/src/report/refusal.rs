@@ -6,7 +6,7 @@ use gnd_syntax::Place;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Issue, Location, words};
+use super::{BLANKED, Issue, Location, words};
 
 words! {
     /// An `error.type`. The words are the names of the Python exceptions.
@@ -38,12 +38,36 @@ pub struct Failure {
     pub location: Option<Location>,
     #[serde(skip)]
     pub place: Option<Place>,
+    /// The message before it was blanked, if it names a path and nothing else.
+    #[serde(skip)]
+    harmless: Option<String>,
 }
 
 impl Failure {
     pub fn new(kind: FailureKind, message: impl fmt::Display, place: Option<Place>) -> Self {
         let location = place.as_ref().map(Place::location);
-        Self { kind, message: message.to_string(), location, place }
+        Self { kind, message: message.to_string(), location, place, harmless: None }
+    }
+
+    pub(crate) fn blank(&mut self) {
+        use FailureKind::{FileNotFound, IsADirectory, Permission};
+        let message = std::mem::replace(&mut self.message, BLANKED.into());
+        if matches!(self.kind, FileNotFound | IsADirectory | Permission) {
+            self.harmless.get_or_insert(message);
+        }
+        self.place = None;
+    }
+}
+
+/// The message, or for a blanked one as much as can be told.
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let message = self.harmless.as_ref().unwrap_or(&self.message);
+        if message != BLANKED {
+            return f.write_str(message);
+        }
+        self.location.iter().try_for_each(|at| write!(f, "{at}: "))?;
+        write!(f, "{BLANKED} ({}; --unredacted shows the cause)", self.kind)
     }
 }
 
@@ -74,7 +98,7 @@ impl From<Vec<Issue>> for Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let error = self.error.iter().map(|error| error.message.clone());
+        let error = self.error.iter().map(ToString::to_string);
         let issues =
             self.issues.iter().map(|i| format!("{}: {} [{}]", i.path, i.message, i.rule_id));
         f.write_str(&error.chain(issues).collect::<Vec<_>>().join("\n"))
