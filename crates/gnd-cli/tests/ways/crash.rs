@@ -47,9 +47,14 @@ fn cut_short(records: usize, renamed: usize) -> Shop {
 
 #[test]
 fn a_commit_counts_once_its_last_record_is_whole() {
-    for (records, renamed, books) in
-        [(0, 0, (5, 0)), (1, 0, (5, 0)), (2, 0, (4, 1)), (2, 1, (4, 1)), (2, 2, (4, 1)), (1, 2, (4, 1))]
-    {
+    for (records, renamed, books) in [
+        (0, 0, (5, 0)),
+        (1, 0, (5, 0)),
+        (2, 0, (4, 1)),
+        (2, 1, (4, 1)),
+        (2, 2, (4, 1)),
+        (1, 2, (4, 1)),
+    ] {
         // A reader of either file alone settles both.
         for file in FILES {
             let shop = cut_short(records, renamed);

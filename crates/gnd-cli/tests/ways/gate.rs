@@ -74,7 +74,10 @@ fn standard_input_serves_one_input() {
 #[test]
 fn pinned_calls_hold_for_that_state_alone() {
     let shop = Shop::with_stock(2);
-    let reply = format!("Here it is:\n```json\n{}\n```\n", call("annotate", &json!({"buyer": 1, "text": "x"})));
+    let reply = format!(
+        "Here it is:\n```json\n{}\n```\n",
+        call("annotate", &json!({"buyer": 1, "text": "x"}))
+    );
     let pinned = shop.gnd("pin model.yaml --pre sales.yaml", &reply).exits(0).stdout;
     shop.gnd(&format!("gate {STATE}"), &pinned).exits(3).says("pre-digest-unverifiable");
     shop.gnd("gate model.yaml --state sales.yaml --commit", &pinned).exits(0);

@@ -45,7 +45,11 @@ impl Server {
 fn a_bad_request_gets_an_error_and_the_server_lives_on() {
     let shop = Shop::with_stock(1);
     let mut server = Server::of(&shop);
-    let deep = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"x","params":{}{}}}"#, "[".repeat(9999), "]".repeat(9999));
+    let deep = format!(
+        r#"{{"jsonrpc":"2.0","id":1,"method":"x","params":{}{}}}"#,
+        "[".repeat(9999),
+        "]".repeat(9999)
+    );
     // Both before the first good request and after it.
     for _ in 0..2 {
         for line in [
@@ -62,7 +66,9 @@ fn a_bad_request_gets_an_error_and_the_server_lives_on() {
             let answer: Value = serde_json::from_str(&server.ask(line)).unwrap();
             assert!(answer["error"]["code"].is_i64(), "{line:.80}: {answer}");
         }
-        for plan in ["{}", r#"{"steps": null}"#, r#"{"steps": [7]}"#, r#"{"steps": [], "goal": ["x"]}"#] {
+        for plan in
+            ["{}", r#"{"steps": null}"#, r#"{"steps": [7]}"#, r#"{"steps": [], "goal": ["x"]}"#]
+        {
             assert_eq!(server.call("check_plan", plan)["isError"], true, "{plan}");
         }
     }
@@ -73,7 +79,8 @@ fn a_bad_request_gets_an_error_and_the_server_lives_on() {
 fn a_call_is_judged_as_written() {
     let shop = Shop::with_stock(1);
     let mut server = Server::of(&shop);
-    let plan = |bindings| format!(r#"{{"steps": [{{"op": "count_till", "bindings": {bindings}}}]}}"#);
+    let plan =
+        |bindings| format!(r#"{{"steps": [{{"op": "count_till", "bindings": {bindings}}}]}}"#);
     let result = server.call("check_plan", &plan(r#"{"money": 0.100000000000000000001}"#));
     assert_eq!(result["structuredContent"]["decision"], "deny");
     assert_eq!(server.call("check_plan", &plan(r#"{"money": 1, "money": 2}"#))["isError"], true);
@@ -95,7 +102,10 @@ fn no_answer_comes_from_a_state_that_has_changed() {
     }
     shop.write("stock.json", "{");
     assert_eq!(server.call("query", question)["isError"], true);
-    assert_eq!(server.call("check_plan", r#"{"steps": []}"#)["structuredContent"]["decision"], "deny");
+    assert_eq!(
+        server.call("check_plan", r#"{"steps": []}"#)["structuredContent"]["decision"],
+        "deny"
+    );
     shop.write("stock.json", &before);
     assert_eq!(server.call("query", question)["isError"], false);
     server.stops();
@@ -109,7 +119,8 @@ fn a_redacted_value_can_be_neither_read_nor_guessed() {
     assert!(rows.contains("redacted") && !rows.contains("s3cret"), "{rows}");
     for guess in ["s3cret", "wrong"] {
         let literal = format!("card(_, \"{guess}\")");
-        let (query, plan) = (json!({"literals": literal}), json!({"steps": [], "goals": [literal]}));
+        let (query, plan) =
+            (json!({"literals": literal}), json!({"steps": [], "goals": [literal]}));
         assert_eq!(server.call("query", &query.to_string())["isError"], true);
         assert_eq!(server.call("check_plan", &plan.to_string())["isError"], true);
     }

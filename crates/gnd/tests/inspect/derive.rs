@@ -30,9 +30,9 @@ object_types: {item: Integer}
 fact_types:
   listed: item
   known:
-    roles: [{name: item, object_type: item}]
+    roles: [{role_name: item, object_type: item}]
     derivation: semiderived
-    derivation_rule: {body: [{fact_type: listed, roles: {item: $i}}], head: {item: $i}}
+    derivation_rule: {body: [{fact_type: listed, bind: {item: $i}}], head: {item: $i}}
 "#;
     let state =
         load(model, "facts: {listed: [{item: 10}, {item: 9}], known: [{item: 9}, {item: 3}]}");

@@ -10,7 +10,7 @@ version: 6
 object_types: {person: String, pay: Integer, band: String}
 fact_types:
   earns:
-    roles: [{name: pay, object_type: pay, redact: true}, {name: person, object_type: person}]
+    roles: [{role_name: pay, object_type: pay, redact: true}, {role_name: person, object_type: person}]
   band_of: pay | band
   copied: pay person
   banded: person band

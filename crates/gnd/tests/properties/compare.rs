@@ -68,7 +68,7 @@ fn loosen_verdict(verdict: &mut Json, is_compact: bool) {
         verdict["verdict"] = "pass".into();
     }
     // An effect with several solutions may write its rows in any order.
-if is_compact || verdict["kind"] == "frame-delta" {
+    if is_compact || verdict["kind"] == "frame-delta" {
         sort(verdict, "offending_facts");
     }
     if verdict["constraint_type"] == "condition" {
@@ -102,8 +102,8 @@ pub(crate) fn loosened(mut report: Json, is_compact: bool) -> Json {
         sort(object, "removed");
         if let Some(Json::Object(facts)) = object.get_mut("facts") {
             facts.retain(|_, rows| !list(rows).is_empty());
-let ids: Vec<_> = facts.keys().filter(|_| is_compact).cloned().collect();
-ids.iter().for_each(|id| sort(&mut object["facts"], id));
+            let ids: Vec<_> = facts.keys().filter(|_| is_compact).cloned().collect();
+            ids.iter().for_each(|id| sort(&mut object["facts"], id));
         }
         let step = object.get("intermediate").map(|_| "verdicts");
         for key in ["frame_verdicts", "goal_verdicts"].into_iter().chain(step) {

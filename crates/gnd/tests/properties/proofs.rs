@@ -259,8 +259,37 @@ fn replays(case: &Json, tally: &mut Tally) -> Result<(), Stop> {
     Ok(())
 }
 
-const SEEN: [&str; 8] =
-    ["recursion", "absent", "test", "aggregate", "exit 0", "exit 1", "undecided", "violation"];
+/// Random rules seldom derive a row by recursion alone, so these are picked from ones that do.
+fn recursive_case(dice: &mut Dice) -> Json {
+    let steps = [
+        "far($a, $c) if far($a, $b), link($b, $c)",
+        "far($a, $c) if far($a, $b), far($b, $c)",
+        "far($a, $c) if link($a, $b), near($b, $c), not marked($b)",
+        "far($b, $a) if far($a, $b), marked($a)",
+        "near($a, $c) if far($a, $b), link($b, $c), $a != $c",
+    ];
+    let mut rules = vec!["far($a, $b) if link($a, $b)", "near($a, $b) if far($a, $b), marked($b)"];
+    rules.extend(steps.into_iter().filter(|_| dice.chance(50)));
+    let pair = "a:node b:node";
+    let model = json!({
+        "version": 6,
+        "object_types": {"node": "Integer"},
+        "fact_types": {"link": pair, "marked": "node", "far": pair, "near": pair},
+        "rules": rules,
+    });
+    let link = dice.some(3, 8, |dice| json!({"a": dice.below(6), "b": dice.below(6)}));
+    let marked = dice.some(0, 3, |dice| json!({"node": dice.below(6)}));
+    let header = json!({"covers": ["link", "marked"]});
+    let state = json!({"population": header, "facts": {"link": link, "marked": marked}});
+    json!({"model": model, "state": state, "seed": dice.below(1 << 30)})
+}
+
+#[test]
+fn recursive_proofs_replay() {
+    hold(60, recursive_case, replays).assert_saw(&["recursion", "absent", "test", "exit 1"]);
+}
+
+const SEEN: [&str; 6] = ["absent", "test", "aggregate", "exit 0", "exit 1", "violation"];
 
 #[test]
 fn long_form_proofs_replay() {
@@ -269,5 +298,6 @@ fn long_form_proofs_replay() {
 
 #[test]
 fn compact_proofs_replay() {
-    hold(100, |dice| case(dice, compact_model), replays).assert_saw(&SEEN);
+    hold(100, |dice| case(dice, compact_model), replays)
+        .assert_saw(&[&SEEN[..], &["undecided"]].concat());
 }

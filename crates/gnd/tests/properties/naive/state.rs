@@ -92,7 +92,7 @@ pub(crate) struct World<'a> {
     pub(crate) seen: Relations,
     /// The heads whose claimed rows stand in for the computed ones.
     pub(crate) claims: BTreeSet<FactTypeId>,
-pub(crate) is_live: bool,
+    pub(crate) is_live: bool,
 }
 
 impl<'a> World<'a> {
@@ -117,7 +117,14 @@ impl<'a> World<'a> {
         for id in domain.fact_type_ids().filter(|id| domain[*id].head().is_some()) {
             state.rows.insert(id, computed[&id].clone().unwrap_or_default());
         }
-        Self { domain, state, seen: computed.clone(), computed, claims: BTreeSet::new(), is_live: true }
+        Self {
+            domain,
+            state,
+            seen: computed.clone(),
+            computed,
+            claims: BTreeSet::new(),
+            is_live: true,
+        }
     }
 
     pub(crate) fn rows(&self, id: FactTypeId) -> &[Row] {

@@ -204,7 +204,9 @@ impl<'a> Call<'a> {
         writes.settle(world);
         let after = World::live(world.domain, writes.applied_to(&world.state));
         let rules = self.operation.dynamic_rules.iter();
-        writes.findings.extend(rules.filter_map(|rule| self.dynamic_rule(rule, known, world, &after)));
+        writes
+            .findings
+            .extend(rules.filter_map(|rule| self.dynamic_rule(rule, known, world, &after)));
         (writes.findings, after)
     }
 
@@ -264,7 +266,9 @@ impl<'a> Call<'a> {
 
     fn dynamic_rule(
         &self,
-        rule: &DynamicRule, known: &Relations, before: &World<'_>,
+        rule: &DynamicRule,
+        known: &Relations,
+        before: &World<'_>,
         after: &World<'_>,
     ) -> Option<Finding> {
         let (domain, id) = (before.domain, fact_type(&rule.subject)?);
@@ -278,7 +282,7 @@ impl<'a> Call<'a> {
         let verdict = match (read(before), read(after)) {
             _ if !self.touches(domain, id) => return None,
             _ if known[&id] == Err(Reason::RelationNotCovered) => Err(Reason::RelationNotCovered),
-(_, Err(why)) | (Err(why), _) => Err(why),
+            (_, Err(why)) | (Err(why), _) => Err(why),
             (old, new) if old == new && domain[id].head().is_some() => return None,
             _ if !rule.functional => Err(Reason::SubjectNotFunctional),
             (Ok(Some(old)), Ok(Some(new))) => {

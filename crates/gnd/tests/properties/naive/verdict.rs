@@ -128,7 +128,7 @@ impl World<'_> {
         let members = population_read(domain, family).map(|id| domain.members(id));
         let mut populating = played_by(domain, &members.unwrap_or_default());
         // In an older snapshot, an unavailable head already has its own verdict to say so.
-populating.retain(|id| !self.claims.contains(id) && (self.is_live || domain.is_compact()));
+        populating.retain(|id| !self.claims.contains(id) && (self.is_live || domain.is_compact()));
         self.scope(&[]).available(&populating)?;
         Ok(if !self.violations(constraint)?.is_empty() {
             violated(constraint.claim.modality)
