@@ -55,7 +55,14 @@ fn every_shape_reads_in_every_wrapping() {
 
 #[test]
 fn some_inputs_hold_no_calls_or_no_arguments() {
-    for text in ["[]", r#"{"content": "Shall I?"}"#, r#"{"tool_calls": null}"#] {
+    for text in [
+        "[]",
+        r#"{"content": "Shall I?"}"#,
+        r#"{"tool_calls": null}"#,
+        r#"{"role": "assistant", "name": "Al", "content": "Hi", "function_call": null}"#,
+        r#"{"name": "a plan", "steps": []}"#,
+        "My arguments: none.\n```\n[]\n```",
+    ] {
         assert!(read(text).is_empty());
     }
     assert_eq!(read(r#"{"method": "tools/call", "params": {"name": "look"}}"#), ["look{}"]);
@@ -69,7 +76,23 @@ fn nothing_that_could_be_a_call_is_passed_over() {
         ("I will sell it.", "expected a call"),
         ("[@, null]", "found null"),
         (r#"{"calls": [@]}"#, "expected a call"),
-        (r#"{"content": null, "function_call": @}"#, "go unread"),
+        (r#"{"content": null, "other": @}"#, "go unread"),
+        (r#"{"content": null, "function_call": {"name": "sell"}}"#, "expected a call"),
+        (r#"{"name": "sell", "args": {"item": 1}, "content": null}"#, "expected a call"),
+        (
+            r#"{"role": "assistant", "content": "", "toolCalls": [{"name": "sell"}]}"#,
+            "expected a call",
+        ),
+        (r#"{"name": "sell", "content": "hello"}"#, "expected a call"),
+        (r#"{"tool_name": "sell", "tool_input": {}, "output": null}"#, "expected a call"),
+        (r#"{"type": "shell_call", "output": null}"#, "expected a call"),
+        (r#"{"op": "look", "bindings": {}, "input": @}"#, "go unread"),
+        (r#"{"op": "look", "bindings": {}, "params": @}"#, "go unread"),
+        (r#"{"method": "tools/call", "params": {"name": "sell", "args": {}}}"#, "no `arguments`"),
+        (r#"{"name": "sell", "arguments": ""}"#, "write {}"),
+        (r#"{"name": "sell", "input": "secret"}"#, "are a single value"),
+        ("@\n```\n[]\n```", "outside the code fence"),
+        ("```\n[]\n```\n- op: sell\n  bindings:\n    item: 1", "outside the code fence"),
         (r#"[{"type": "text", "tool_calls": [@]}]"#, "go unread"),
         (r#"{"steps": "sell"}"#, "expected a call"),
         (r#"{"name": "sell", "parameters": {"item": 1}}"#, "expected a call"),

@@ -10,11 +10,13 @@ pub(super) enum BadFence {
     Unclosed(Span),
     #[error("the reply has more than one code fence; put all the calls in one")]
     Several(Span),
+    #[error("a call outside the code fence would go unread; move it inside, or remove it")]
+    Outside(Span),
 }
 
 impl BadFence {
     pub(super) fn span(&self) -> Span {
-        let (Self::Unclosed(span) | Self::Several(span)) = self;
+        let (Self::Unclosed(span) | Self::Several(span) | Self::Outside(span)) = self;
         *span
     }
 }
@@ -46,8 +48,24 @@ pub(super) fn find(text: &str) -> Result<Option<Span>, BadFence> {
     if text[..opening.start as usize].contains("```") || info.contains(['`', '{', '[']) {
         return Err(BadFence::Several(opening));
     }
-    match lines.find(|(line, _)| line.contains("```") || marker(line).is_some()) {
-        Some((_, another)) => Err(BadFence::Several(another)),
+    if let Some((_, another)) = lines.find(|(it, _)| it.contains("```") || marker(it).is_some()) {
+        return Err(BadFence::Several(another));
+    }
+    let outside = [0..opening.start as usize, closing.end as usize..text.len()];
+    match outside.into_iter().find_map(|part| Some(part.start + call_in(&text[part])?)) {
+        Some(at) => Err(BadFence::Outside(Span::at(at))),
         None => Ok(Some(Span { start: opening.end, end: closing.start })),
     }
+}
+
+/// Where some prose has the key of a call's arguments, followed by their start.
+fn call_in(prose: &str) -> Option<usize> {
+    let keys = ["bindings", "arguments", "input"].into_iter();
+    let is_key = |&(at, key): &(usize, &str)| {
+        let after = &prose[at + key.len()..];
+        let value = after.trim_start_matches(['"', '\'']).trim_start().strip_prefix(':');
+        let is_marked = key == "bindings" || after.starts_with(['"', '\'']);
+        value.is_some_and(|value| is_marked || value.trim_start().starts_with('{'))
+    };
+    keys.flat_map(|key| prose.match_indices(key)).filter(is_key).map(|(at, _)| at).min()
 }

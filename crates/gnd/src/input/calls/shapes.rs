@@ -16,6 +16,26 @@ use crate::report::{Failure, FailureKind, Refusal};
 const CONTAINERS: [&str; 4] = ["steps", "tool_calls", "content", "output"];
 const PROSE: [&str; 5] = ["text", "output_text", "thinking", "redacted_thinking", "reasoning"];
 const DIGESTS: [&str; 3] = ["model_digest", "operations_digest", "pre_digest"];
+/// Keys, without their case or punctuation, under which some other dialect writes a call.
+const CALL_KEYS: [&str; 17] = [
+    "action",
+    "actions",
+    "args",
+    "arguments",
+    "bindings",
+    "call",
+    "calls",
+    "functioncall",
+    "functioncalls",
+    "input",
+    "parameters",
+    "params",
+    "tool",
+    "toolcall",
+    "toolcalls",
+    "toolinput",
+    "toolname",
+];
 const SHAPES: &str =
     "write {\"op\": NAME, \"bindings\": {...}}, or a tool call as OpenAI, Anthropic or MCP does";
 
@@ -80,6 +100,14 @@ struct Written<'n> {
     arguments: Option<&'n Node>,
     /// The key that the arguments belong under, unless they may be left out.
     required: Option<&'static str>,
+    /// The mapping that has both.
+    holder: &'n Node,
+}
+
+impl Written<'_> {
+    fn has_read(&self, value: &Node) -> bool {
+        self.arguments.into_iter().chain([self.holder]).any(|read| std::ptr::eq(read, value))
+    }
 }
 
 /// Every way in which a mapping reads as a call.
@@ -88,6 +116,19 @@ fn readings(node: &Node) -> Vec<Written<'_>> {
         name: Node::get(holder, name),
         arguments: Node::get(holder, arguments),
         required: Some(arguments),
+        holder,
+    };
+    // Under any other key there might be arguments, which must not be taken for none.
+    let is_bare = |holder| {
+        entries_of(holder).all(|(key, value)| match key {
+            "name" | "id" | "reason" | "_meta" | "task" => true,
+            _ => matches!(value.kind, Kind::Null),
+        })
+    };
+    let optional = |holder| {
+        let call = at(holder, "name", "arguments");
+        let is_given = call.arguments.is_some_and(|it| !matches!(it.kind, Kind::Null));
+        Written { required: call.required.filter(|_| !is_given && !is_bare(holder)), ..call }
     };
     let has = |key| node.get(key).is_some();
     let mut found = Vec::new();
@@ -100,18 +141,11 @@ fn readings(node: &Node) -> Vec<Written<'_>> {
     found.extend((has("name") && has("input")).then(|| at(node, "name", "input")));
     found.extend((has("name") && has("arguments")).then(|| at(node, "name", "arguments")));
     if node.get("method").and_then(Node::as_text) == Some("tools/call") {
-        found.extend(
-            node.get("params")
-                .map(|params| Written { required: None, ..at(params, "name", "arguments") }),
-        );
+        found.extend(node.get("params").map(optional));
     }
-    // Under any other key there might be arguments, which must not be taken for none.
-    let is_bare =
+    let is_plain =
         entries_of(node).all(|(key, _)| matches!(key, "name" | "id" | "reason" | "_meta"));
-    found.extend(
-        (is_bare && has("name"))
-            .then(|| Written { required: None, ..at(node, "name", "arguments") }),
-    );
+    found.extend((is_plain && has("name")).then(|| optional(node)));
     found
 }
 
@@ -198,8 +232,7 @@ impl Finder<'_> {
                     self.item(&child_path(path, key), value)
                 }
                 _ if DIGESTS.contains(&key) => self.digest(path, key, value),
-                ("bindings" | "arguments" | "input" | "function" | "params", _)
-                    if !calls.is_empty() => {}
+                _ if calls.iter().any(|call| call.has_read(value)) => {}
                 _ => {
                     if let Some(call) = hidden_call(value) {
                         let message = format!(
@@ -251,6 +284,10 @@ impl Finder<'_> {
                     span,
                 );
             }
+            (Some(Node { kind: Kind::Text(text), span }), _) if text.trim().is_empty() => {
+                let message = "the arguments are an empty string; write {} if there are none";
+                return self.report(path, message.into(), *span);
+            }
             (Some(Node { kind: Kind::Text(text), span }), Some("arguments")) => {
                 match gnd_syntax::parse(&Source::new("arguments", text.clone()), Format::Json) {
                     Ok(mut parsed) => {
@@ -270,10 +307,13 @@ impl Finder<'_> {
         };
         if !matches!(&arguments.kind, Kind::Map(entries) if entries.iter().all(|entry| entry.key.as_text().is_some()))
         {
-            let message = format!(
-                "the arguments must map parameter names to values, and are {}",
-                arguments.describe()
-            );
+            // No model is in hand to say whether the value is a hidden one.
+            let found = match arguments.kind {
+                Kind::Null | Kind::List(_) | Kind::Map(_) => arguments.describe(),
+                _ => "a single value".into(),
+            };
+            let message =
+                format!("the arguments must map parameter names to values, and are {found}");
             return self.report(path, message, arguments.span);
         }
         self.steps.calls.push(RawCall { op: op.into(), arguments, place: self.place(span) });
@@ -282,10 +322,22 @@ impl Finder<'_> {
 
 /// Whether a mapping that does not read as a call says or shows that it is one.
 fn is_broken_call(node: &Node) -> bool {
-    matches!(
-        node.get("type").and_then(Node::as_text),
-        Some("function" | "function_call" | "tool_use")
-    ) || ["bindings", "arguments"].iter().any(|key| node.get(key).is_some())
+    let says_so = node.get("type").and_then(Node::as_text).is_some_and(|kind| {
+        kind == "function" || ["call", "use"].iter().any(|end| kind.to_lowercase().ends_with(end))
+    });
+    let has_call_key = entries_of(node).any(|(key, value)| {
+        let is_empty = match &value.kind {
+            Kind::List(items) => items.is_empty(),
+            other => matches!(other, Kind::Null),
+        };
+        let folded = key.replace(['_', '-'], "").to_lowercase();
+        !is_empty && !CONTAINERS.contains(&key) && CALL_KEYS.contains(&&*folded)
+    });
+    // A message or a plan may have a name too.
+    let is_list = |key: &&str| node.get(key).is_some_and(|it| matches!(it.kind, Kind::List(_)));
+    let is_named =
+        node.get("name").is_some() && node.get("role").is_none() && !CONTAINERS.iter().any(is_list);
+    says_so || has_call_key || is_named
 }
 
 fn describe(node: &Node) -> String {

@@ -156,6 +156,7 @@ impl Steps {
     }
 
     /// A steps file of these calls, with the digests of `model` and `pre` in place of any it had.
+    /// Without `pre`, it stays pinned to the state that it was.
     pub fn pinned(
         &self,
         model: &Model,
@@ -175,7 +176,7 @@ impl Steps {
                 .operations_digest()
                 .map_err(|issue| vec![issue.clone()])?
                 .into(),
-            pre_digest: pre_digest.transpose()?,
+            pre_digest: pre_digest.transpose()?.or_else(|| self.pre_digest.clone()),
             steps: self
                 .calls
                 .iter()
