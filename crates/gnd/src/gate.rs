@@ -2,11 +2,12 @@
 
 use gnd_engine::Halt;
 use gnd_model::{FactTypeId, Query};
+use indexmap::IndexMap;
 
-use crate::judge::{Touched, undecided};
+use crate::judge::{MOST_FOUND, Touched, undecided};
 use crate::report::{
-    Decision, Denial, Document, Finding, FindingKind, Issue, Modality, Objection, Outcome, Reason,
-    Refusal, Verdict,
+    BLANKED, Decision, Denial, Document, Finding, FindingKind, Issue, Modality, Objection, Outcome,
+    Reason, Refusal, Verdict,
 };
 use crate::session::SessionError;
 use crate::step::Ledger;
@@ -69,6 +70,25 @@ fn unchecked(kind: FindingKind, what: &str, why: Reason) -> Objection {
 
 fn denies(verdict: Verdict, modality: Modality) -> bool {
     Outcome::of(verdict, modality) > Outcome::Inadequate
+}
+
+/// An effect has a finding for each row that it meets, and an answer must not grow with the state.
+fn abridged(findings: Vec<Finding>) -> Vec<Finding> {
+    let mut groups = IndexMap::<_, (Vec<Finding>, usize)>::new();
+    for finding in findings {
+        let key = (finding.locator.clone(), finding.kind, finding.verdict);
+        let (kept, count) = groups.entry(key).or_default();
+        *count += 1;
+        kept.extend((*count <= MOST_FOUND).then_some(finding));
+    }
+    let noted = groups.into_values().flat_map(|(mut kept, count)| {
+        if let Some(last) = kept.last_mut().filter(|it| count > MOST_FOUND && it.message != BLANKED)
+        {
+            last.message += &format!(" (and {} more)", count - MOST_FOUND);
+        }
+        kept
+    });
+    noted.collect()
 }
 
 impl From<Finding> for Objection {
@@ -269,22 +289,27 @@ impl Run<'_> {
         let applied = (!is_barred || keep == Keep::Always)
             .then(|| self.apply(&mut step, Some(&mut hearing.ledger), false))
             .transpose()?;
-        let mut findings = step.take_findings();
+        let mut findings = abridged(step.take_findings());
         findings.retain(|it| !is_barred || it.kind == FindingKind::Precondition);
         let (reasons, warnings): (Vec<_>, Vec<_>) =
             findings.into_iter().partition(|it| denies(it.verdict, it.modality));
         hearing.warnings.extend(warnings.into_iter().map(Objection::from));
         let mut reasons: Vec<Objection> = reasons.into_iter().map(Objection::from).collect();
         let Some(applied) = applied.filter(|_| !is_barred) else { return Ok(reasons) };
-        for head in self.misfit_heads().into_iter().filter(|head| !misfits.contains(head)) {
-            let message =
-                format!("{}: {}", self.domain[head].id, Reason::ValueDoesNotFit.explain());
-            reasons.push(objection(FindingKind::ValueDoesNotFit, Verdict::Fail, message));
+        let operation = &self.domain[call.operation];
+        for head in self.misfit_heads() {
+            let (id, kind, why) =
+                (&self.domain[head].id, FindingKind::ValueDoesNotFit, Reason::ValueDoesNotFit);
+            if !misfits.contains(&head) {
+                reasons.push(objection(kind, Verdict::Fail, format!("{id}: {}", why.explain())));
+            } else if self.leaves(head).iter().any(|leaf| operation.touches.contains(leaf)) {
+                // One misfit hides any other, as with a constraint that is already unchecked.
+                reasons.push(unchecked(kind, &format!("whether new rows of {id} fit"), why));
+            }
         }
         if reasons.is_empty() {
             reasons = self.constraint_objections(&applied.touched, &mut hearing.warnings);
         }
-        let operation = &self.domain[call.operation];
         if reasons.is_empty() && !operation.effects.is_empty() && !operation.repeatable {
             let (id, kind) = (&operation.id, FindingKind::RepeatedStep);
             if step.writes.change_nothing {

@@ -5,7 +5,7 @@ use gnd_model as model;
 use gnd_model::{Condition, FactTypeId, Relation};
 
 use super::body::Solutions;
-use super::{Context, Lowered, Lowerer, atom, project, split, with};
+use super::{Context, Lowered, Lowerer, atom, is_undefined, project, split, with};
 
 /// The solutions of a condition's `for_each` that no alternative meets.
 #[derive(Clone, Debug)]
@@ -73,10 +73,13 @@ impl Lowerer<'_, '_> {
             Rule::new(&head, with(&branch.body, needs.iter().cloned().chain([holds, unmet])))
         });
         let judged = self.run.world.engine.derive(head.len(), rules.collect())?;
-        let (failed, doubts) = match can_doubt {
+        let (failed, mut doubts) = match can_doubt {
             true => split(self.engine(), judged).map(|(failed, doubts)| (failed, Some(doubts)))?,
             false => (judged, None),
         };
+        if ban.is_some() {
+            doubts = self.ban_doubts(&condition.alternatives[0][0], context, doubts)?;
+        }
         let rows = solutions.rows.iter().filter_map(|(relation, row)| match relation {
             Relation::Fact(fact_type) => Some((*fact_type, row.clone())),
             Relation::List(_) => None,
@@ -87,7 +90,34 @@ impl Lowerer<'_, '_> {
         ))
     }
 
-    /// A constraint's breaches, and relations that pair each with the values of its aggregates.
+    /// A lone `not` reaches its terms even when no row could match them.
+    fn ban_doubts(
+        &mut self,
+        ban: &model::Literal,
+        context: &Context,
+        doubts: Option<Rel>,
+    ) -> Lowered<Option<Rel>> {
+        let (why, mut rules) = (self.fresh(), Vec::new());
+        let own = ban.terms().filter_map(model::Term::as_variable);
+        let own: Vec<_> = own.filter(|var| !context.bound.contains(&Var(var.index()))).collect();
+        for term in ban.terms() {
+            // A term over the atom's own variables has a value only at some row.
+            let mut is_free = true;
+            term.visit_variables(&mut |var| is_free &= !own.contains(&var));
+            if is_free && self.is_partial(term) {
+                let mut body = context.atoms.clone();
+                let value = Literal::Let(why, self.term(term, context, &mut body)?);
+                rules.push(Rule::new([why], with(&body, [value, is_undefined(why)])));
+            }
+        }
+        if rules.is_empty() {
+            return Ok(doubts);
+        }
+        rules.extend(doubts.map(|rel| Rule::new([why], vec![atom(rel, &[why])])));
+        self.engine().derive(1, rules).map(Some)
+    }
+
+    /// A constraint's breaches, and relations that pair each with what it falls short by.
     pub(super) fn measured_breaches(
         &mut self,
         condition: &Condition,
@@ -103,11 +133,34 @@ impl Lowerer<'_, '_> {
             Context { many: true, ..Context::single(breaches.failed, &breaches.columns) };
         for alternative in condition.alternatives.iter().filter(|_| !breaches.is_ban) {
             marks.extend(self.measures_of(alternative, &standing, &breaches.columns)?);
+            marks.extend(self.forbidden_rows(alternative, &standing, &breaches.columns)?);
         }
         Ok((breaches, marks))
     }
 
-    /// What an alternative's tests measure: its aggregates, and the derived cells that they read.
+    /// For each `not` of an alternative, the rows that it forbids.
+    fn forbidden_rows(
+        &mut self,
+        alternative: &[model::Literal],
+        standing: &Context,
+        columns: &[Var],
+    ) -> Lowered<Vec<Rel>> {
+        let atoms = alternative.iter().filter(|it| matches!(it, model::Literal::Atom(_))).cloned();
+        let (once, mut rels) = (std::mem::replace(&mut self.once, true), Vec::new());
+        for literal in alternative {
+            let model::Literal::Not(negated) = literal else { continue };
+            let matched: Vec<_> =
+                atoms.clone().chain([model::Literal::Atom(negated.clone())]).collect();
+            let solutions = self.solutions(&matched, standing)?;
+            let row = solutions.rows.last().into_iter().flat_map(|(_, row)| row.vars());
+            let head: Vec<Var> = columns.iter().copied().chain(row).collect();
+            rels.push(project(self.engine(), &head, solutions.sure())?);
+        }
+        self.once = once;
+        Ok(rels)
+    }
+
+    /// What an alternative's tests measure: its aggregates, and the cells that they read.
     fn measures_of(
         &mut self,
         alternative: &[model::Literal],
@@ -124,11 +177,8 @@ impl Lowerer<'_, '_> {
         let once = std::mem::replace(&mut self.once, true);
         let solutions = self.solutions(&atoms, standing)?;
         let (mut body, mut measured) = (solutions.main.body.clone(), solutions.measures.clone());
-        for (relation, row) in &solutions.rows {
-            if matches!(relation, Relation::Fact(it) if self.run.domain[*it].head().is_some()) {
-                measured.extend(row.vars().filter(|var| tested.contains(var)));
-            }
-        }
+        let cells = solutions.rows.iter().flat_map(|(_, row)| row.vars());
+        measured.extend(cells.filter(|var| tested.contains(var) && !columns.contains(var)));
         let mut terms: Vec<&model::Term> = tests.iter().flat_map(|test| test.terms()).collect();
         while let Some(term) = terms.pop() {
             match term {

@@ -207,3 +207,27 @@ fn the_size_of_a_denial_does_not_follow_the_size_of_the_state() {
         assert!(list(&large["denial"]["reasons"][0]["found"]).len() <= 5);
     }
 }
+
+#[test]
+fn a_lone_not_over_an_undefined_term_is_unchecked_even_with_no_row_to_match() {
+    let model = compact(
+        "fact_types: {weighs: node size}
+operations: {probe: {parameters: size, preconditions: {rule: ['not weighs(9, 6 / $size)']}}}",
+    );
+    assert_eq!(model.decide("weighs(1, 1)", "probe(0)").exit(), 4);
+    assert_eq!(model.ruling("weighs(1, 1)", "probe(2)"), "allow");
+    assert_eq!(model.ruling("weighs(9, 3)", "probe(2)"), "rule fail");
+}
+
+#[test]
+fn the_answer_does_not_grow_with_the_rows_that_an_effect_meets() {
+    let model = compact(
+        "fact_types: {weighs: node | size, marked: node}
+operations: {all: {effects: [{for_each: ['marked($n)'], increase: 'weighs($n, 1)'}]}}",
+    );
+    let state: Vec<_> = (0..40).map(|node| format!("marked({node})")).collect();
+    let answer = model.decide(&state.join("; "), "all()");
+    let reasons = answer["denial"]["reasons"].as_array().unwrap();
+    assert_eq!(reasons.len(), 5);
+    assert!(reasons[4]["message"].as_str().unwrap().ends_with("(and 35 more)"));
+}

@@ -51,6 +51,36 @@ fn a_violation_with_another_row_is_a_new_one() {
 }
 
 #[test]
+fn a_violation_may_not_gain_a_forbidden_row() {
+    let model = condition("{for_each: ['weighs($n, _)'], require: ['not links($n, _)']}");
+    assert_eq!(model.ruling("weighs(1, 0); links(1, 2)", "link(1, 3)"), "rule fail");
+    assert_eq!(model.ruling("weighs(1, 0); links(1, 2)", "link(2, 3)"), "allow");
+    assert_eq!(model.ruling("weighs(1, 0); links(1, 2); links(1, 3)", "cut(1, 3)"), "allow");
+    let both = condition("['not weighs(_, _)', 'not links(_, _)']");
+    assert_eq!(both.ruling("weighs(1, 0)", "link(1, 2)"), "rule fail");
+}
+
+#[test]
+fn a_cell_that_a_violation_tests_may_not_move() {
+    let model = condition("{for_each: ['links($n, _)'], require: ['weighs($n, $w)', '$w >= 5']}");
+    assert_eq!(model.ruling("links(1, 2); weighs(1, 1)", "swap(1, 1, -99)"), "rule fail");
+    assert_eq!(model.ruling("links(1, 2); weighs(1, 1)", "swap(1, 1, 5)"), "allow");
+    assert_eq!(model.ruling("links(1, 2); weighs(1, 1)", "add(2, 1)"), "allow");
+}
+
+#[test]
+fn a_value_that_does_not_fit_its_head_does_not_cover_for_another() {
+    let model = compact(&format!(
+        "fact_types: {{weighs: node size, links: a:node b:node, half: node size}}
+rules: ['half($n, $w / 2) if weighs($n, $w)']{OPERATIONS}"
+    ));
+    assert_eq!(model.ruling("weighs(1, 2)", "add(2, 7)"), "value-does-not-fit fail");
+    assert_eq!(model.decide("weighs(1, 1)", "add(2, 7)").exit(), 4);
+    assert_eq!(model.ruling("weighs(1, 1)", "drop(1, 1)"), "allow");
+    assert_eq!(model.ruling("weighs(1, 1)", "link(1, 2)"), "allow");
+}
+
+#[test]
 fn an_ended_violation_cannot_be_brought_back() {
     let model = condition("{for_each: ['weighs(_, $w)'], require: ['$w >= 0']}");
     assert_eq!(model.ruling("weighs(1, -5)", "drop(1, -5); add(1, -5)"), "rule fail");

@@ -22,11 +22,18 @@ pub(crate) struct Violation {
     pub(crate) rows: BTreeSet<Fact>,
     /// The counts and other aggregates that it rests on.
     pub(crate) measures: BTreeSet<Result<Value, Reason>>,
+    /// By alternative, the cells that its tests read; by `not`, the rows that it forbids.
+    pub(crate) shortfalls: BTreeSet<(usize, Option<usize>, Vec<Value>)>,
 }
 
 impl Violation {
     pub(crate) fn new(item: Json, rows: impl IntoIterator<Item = Fact>) -> Self {
-        Self { items: vec![item], rows: rows.into_iter().collect(), measures: BTreeSet::new() }
+        Self {
+            items: vec![item],
+            rows: rows.into_iter().collect(),
+            measures: BTreeSet::new(),
+            shortfalls: BTreeSet::new(),
+        }
     }
 
     fn counting(self, count: usize) -> Self {

@@ -72,6 +72,7 @@ fn denies(
     };
     let continues = |old: &Violation, new: &Violation| {
         new.measures.is_subset(&old.measures)
+            && new.shortfalls.is_subset(&old.shortfalls)
             && if is_about_members { old.items == new.items } else { new.rows.is_subset(&old.rows) }
     };
     let judge = |new: &Violation| match standing.iter().any(|old| continues(old, new)) {

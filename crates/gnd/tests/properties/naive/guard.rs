@@ -11,7 +11,7 @@ use super::World;
 use super::families::{Violation, Violations, connected};
 use super::logic::{Binding, Scope, Solution, Truth, all, any, fact_type, positive};
 use super::state::row_json;
-use super::value::Ordered;
+use super::value::{Ordered, Row};
 
 fn variables(atom: &Atom) -> Vec<VarId> {
     let mut found = Vec::new();
@@ -40,6 +40,29 @@ fn compared(literal: &Literal) -> Vec<&Term> {
         Literal::Member { term, .. } => vec![term],
         Literal::Atom(_) | Literal::Not(_) => Vec::new(),
     }
+}
+
+/// The cells that an alternative tests, and at the place of each `not` the rows that it forbids.
+fn shortfalls(
+    scope: &Scope<'_>,
+    literals: &[Literal],
+    given: &Binding,
+) -> Vec<(Option<usize>, Row)> {
+    let (mut tested, mut found) = (Vec::new(), Vec::new());
+    let tests = literals.iter().filter(|it| !matches!(it, Literal::Atom(_)));
+    tests.for_each(|test| test.visit_variables(&mut |variable| tested.push(variable)));
+    for way in scope.join(positive(literals), given) {
+        let own =
+            way.binding.iter().filter(|(it, _)| tested.contains(it) && !given.contains_key(it));
+        let cells: Row = own.filter_map(|(_, value)| value.clone().ok()).collect();
+        found.extend((!cells.is_empty()).then_some((None, cells)));
+        for (at, literal) in literals.iter().enumerate() {
+            let Literal::Not(atom) = literal else { continue };
+            let rows = scope.join([atom], &way.binding).into_iter().flat_map(|it| it.rows);
+            found.extend(rows.map(|(_, row)| (Some(at), row)));
+        }
+    }
+    found
 }
 
 impl World<'_> {
@@ -122,10 +145,11 @@ impl World<'_> {
     pub(crate) fn condition(&self, variables: &[Variable], condition: &Condition) -> Violations {
         let scope = self.scope(variables);
         let mut failing = scope.counterexamples(condition, &Binding::new())?;
+        let mut is_ban = false;
         if let ([], [alternative]) = (&condition.for_each[..], &condition.alternatives[..])
             && let [Literal::Not(atom)] = &alternative[..]
         {
-            failing = scope.join([atom], &Binding::new());
+            (failing, is_ban) = (scope.join([atom], &Binding::new()), true);
         }
         let violation = |each: Solution| {
             let items = each.rows.iter().map(|(id, row)| row_json(self.domain, *id, row)).collect();
@@ -141,6 +165,10 @@ impl World<'_> {
                     .join(positive(literals), &each.binding)
                     .iter()
                     .for_each(|way| measure(literals, &way.binding));
+            }
+            for (at, literals) in condition.alternatives.iter().enumerate().filter(|_| !is_ban) {
+                let found = shortfalls(&scope, literals, &each.binding);
+                violation.shortfalls.extend(found.into_iter().map(|(of, cells)| (at, of, cells)));
             }
             violation
         };
