@@ -37,7 +37,12 @@ impl Gate {
     /// Asks the current state, as [`query`] does. A redacted cell is opaque to a query that tests
     /// it; [`parse_query`] refuses such a one in plainer words.
     pub fn query(&mut self, query: &Query) -> Result<Table, Reason> {
-        self.run().answer(query).map_err(|undecided| undecided.reason_code)
+        let mut run = self.run();
+        // The rollback frees the query's constants, which a server would otherwise pile up.
+        let checkpoint = run.world.engine.checkpoint();
+        let answer = run.answer(query);
+        run.world.engine.rollback(checkpoint);
+        answer.map_err(|undecided| undecided.reason_code)
     }
 }
 
