@@ -196,6 +196,12 @@ fn a_broken_file_is_refused_at_its_line() {
             "day,person_name,amount,note\n2031-01-01,A,1,\n2031-01-01,A,1,234,",
             "paid.csv:3:1: the row's cells",
         ),
+        ("day,person_name,amount,note\n2031-01-01,A,1,234,", "paid.csv:2:1: the row's cells"),
+        (
+            "day,person_name,amount,note\n2031-01-01,A,1,\"\n2031-01-01,B,5000,\"",
+            "paid.csv:2:16: this lone quote",
+        ),
+        ("```csv\nperson_name,amount,day\n```", "code fence"),
         ("person_name,amont,day\nA,1,2031-01-01", "no column for the role \"amount\""),
         ("person_name,amount,amount,day\n", "2 columns for the role \"amount\""),
     ];
@@ -231,11 +237,7 @@ fn lines_that_are_not_facts_are_skipped_or_pointed_out() {
         folder(&payments(), &[("banned.csv", text.as_bytes())], &Options::default()).unwrap()
     };
     let expected = r#"{"banned":[{"person_name":"A"},{"person_name":"B"}]}"#;
-    for text in [
-        "Person name\n\nperson_name,why\nA,x\nB,y",
-        "Person name\nperson_name\nA\nB",
-        "person_name\nA\nperson_name\nB",
-    ] {
+    for text in ["Person name\n\nperson_name,why\nA,x\nB,y", "Person name\nperson_name\nA\nB"] {
         assert_eq!(facts(&banned(text)), expected, "{text}");
     }
     assert_refused(
@@ -246,4 +248,38 @@ fn lines_that_are_not_facts_are_skipped_or_pointed_out() {
         warnings(&banned("A,x\nperson_name,why\nB,y\nTotal,2")),
         ["ignored-row", "total-row"]
     );
+    assert_eq!(warnings(&banned("A\nB\nperson_name\nC")), ["ignored-row"]);
+    let above = paid("A,1,2031-01-01,\nperson_name,amount,day,note\nB,2,2031-01-01").unwrap();
+    assert_eq!(warnings(&above), ["ignored-row", "short-row"]);
+}
+
+#[test]
+fn a_line_that_spells_the_header_is_a_fact_if_it_can_be_one() {
+    let file: (_, &[u8]) = ("f.csv", b"a,b\nb,c\na,b");
+    let loaded = folder(&model(4, &["f a:String b:String"]), &[file], &Options::default()).unwrap();
+    assert_eq!(facts(&loaded), r#"{"f":[{"a":"b","b":"c"},{"a":"a","b":"b"}]}"#);
+    assert_eq!(warnings(&loaded), ["header-row"]);
+    let joined = paid(format!("{CLEAN}person_name,amount,day")).unwrap();
+    assert_eq!((&*facts(&joined), warnings(&joined)), (ROWS, vec!["ignored-row"]));
+}
+
+#[test]
+fn one_column_is_no_reason_to_presume_a_decimal_point() {
+    let model = model(4, &["f x:Number"]);
+    for file in [("f.csv", &b"sep=;\nx\n1.500"[..]), ("f.tsv", b"x\n1.500")] {
+        assert_refused(folder(&model, &[file], &Options::default()), "--decimal-mark");
+    }
+}
+
+#[test]
+fn windows_1252_may_spell_some_utf_8_by_chance() {
+    let loaded = paid(b"person_name,amount,day\n\x84Gru\xdf\x93,1,2031-01-01").unwrap();
+    assert!(facts(&loaded).contains("„Gruß“"));
+}
+
+#[test]
+fn a_copy_of_a_file_is_pointed_out() {
+    let files = [("f.csv", &b"x"[..]), ("f (1).csv", b"x"), ("f_2.csv", b"x")];
+    let loaded = folder(&model(4, &["f x:Number"]), &files, &Options::default()).unwrap();
+    assert_eq!(warnings(&loaded), ["ignored-table"; 2]);
 }

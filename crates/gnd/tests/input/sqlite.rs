@@ -99,3 +99,15 @@ fn a_broken_view_is_refused_rather_than_read_as_empty() {
         "no such table",
     );
 }
+
+#[test]
+fn a_truncated_file_is_refused() {
+    let folder = TempDir::new().unwrap();
+    let (path, sql) =
+        (folder.path().join("state"), "CREATE TABLE f(x); INSERT INTO f VALUES (5000)");
+    rusqlite::Connection::open(&path).unwrap().execute_batch(sql).unwrap();
+    let whole = std::fs::read(&path).unwrap();
+    std::fs::write(&path, &whole[..whole.len() - 2]).unwrap();
+    let loaded = Population::load(&model(4, &["f x:Integer"]), &path, &Options::default());
+    assert_refused(loaded, "truncated");
+}

@@ -40,10 +40,12 @@ pub(super) fn matches(wanted: &[&str], offered: &[&str]) -> Vec<Vec<usize>> {
 /// The wanted name that an unmatched one was probably meant to be.
 pub(super) fn near<'a>(name: &str, wanted: &[&'a str]) -> Option<&'a str> {
     let fold = folded(name);
+    // As in `paid (1)`, `paid_2` or `paid - Copy`.
+    let is_copy_mark = |rest: &str| rest.trim_start_matches("copy").chars().all(char::is_numeric);
     wanted
         .iter()
         .copied()
-        .find(|other| folded(other) == fold)
+        .find(|other| fold.strip_prefix(&folded(other)).is_some_and(is_copy_mark))
         .or_else(|| nearest(name.trim(), wanted.iter().copied()))
 }
 

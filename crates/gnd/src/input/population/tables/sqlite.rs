@@ -52,6 +52,14 @@ pub(super) fn read(
             .unwrap_or_else(|| refusal(KIND, format!("cannot read {what}: {error}")))
     };
     let (connection, tables) = open(&absolute, &intake).map_err(|error| failed(&name, error))?;
+    // SQLite fills a short last page with zeros, and would read them as values.
+    let page = connection.query_row("PRAGMA page_size", [], |row| row.get::<_, u32>(0));
+    let page = page.map_err(|error| failed(&name, error))?;
+    if absolute.metadata().is_ok_and(|file| !file.len().is_multiple_of(page.into())) {
+        let message =
+            format!("{name} ends in the middle of a page, so it is truncated; copy it again");
+        return Err(refusal(KIND, message));
+    }
     let tables: Vec<_> = tables.iter().map(String::as_str).collect();
     let label = |position: usize| format!("the table {}", shown(tables[position]));
     for (id, position) in names::pick_tables(builder, &tables, label)? {

@@ -10,6 +10,16 @@ const HIGH: [char; 32] = [
     '’', '“', '”', '•', '–', '—', '˜', '™', 'š', '›', 'œ', '\0', 'ž', 'Ÿ',
 ];
 
+/// Whether each character beyond ASCII stands alone, and is as well a letter such as `ß` or `É`
+/// before a closing mark in Windows-1252.
+fn is_utf8_by_chance(text: &str) -> bool {
+    const MARKS: &[u8] = b"\x85\x91\x92\x93\x94\x96\x97\x99\xA0\xAB\xBB";
+    text.as_bytes().split(u8::is_ascii).all(|run| match run {
+        [0xC8..=0xDF, mark] => MARKS.contains(mark),
+        _ => run.is_empty(),
+    })
+}
+
 /// The text, and whether it was read as Windows-1252.
 pub(super) fn decode(name: &str, mut bytes: Vec<u8>) -> Result<(Arc<Source>, bool), SyntaxError> {
     let is_utf16 = matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]);
@@ -18,7 +28,7 @@ pub(super) fn decode(name: &str, mut bytes: Vec<u8>) -> Result<(Arc<Source>, boo
     // A file that has UTF-8 characters as well as other bytes is damaged, not in another encoding.
     let is_legacy = !is_utf16
         && std::str::from_utf8(&bytes).is_err()
-        && bytes.utf8_chunks().all(|chunk| chunk.valid().is_ascii());
+        && bytes.utf8_chunks().all(|chunk| is_utf8_by_chance(chunk.valid()));
     let legacy = is_legacy.then(|| {
         let character = |&byte: &u8| {
             HIGH.get(usize::from(byte.wrapping_sub(0x80))).copied().unwrap_or(char::from(byte))

@@ -15,13 +15,26 @@ pub(super) struct Header<'a> {
     pub(super) span: Span,
     /// The records after it.
     pub(super) body: Records<'a>,
-    /// The first line above it that is as full as a row.
-    pub(super) skipped_row: Option<Span>,
+    /// The lines before it.
+    above: Vec<(Vec<Field<'a>>, Span)>,
 }
 
 impl Header<'_> {
     pub(super) fn names(&self) -> Vec<&str> {
         self.fields.iter().map(|field| field.text.trim()).collect()
+    }
+
+    /// The first line above that could be a row. One cell is taken for a title, unless the file has
+    /// one column and no blank line sets it off.
+    pub(super) fn row_above(&self, columns: &[usize]) -> Option<Span> {
+        let is_row = |(fields, span): &&(Vec<Field<'_>>, Span)| {
+            let has = |&at: &usize| fields.get(at).is_some_and(|it| !it.text.trim().is_empty());
+            let is_next = self.fields.len() == 1 && span.end == self.span.start;
+            columns.iter().all(has)
+                && (filled(fields) > 1
+                    || (is_next && declared(&self.body.text[span.range()]).is_none()))
+        };
+        self.above.iter().find(is_row).map(|(_, span)| Span::at(span.start as usize))
     }
 }
 
@@ -69,7 +82,7 @@ pub(super) fn find<'a>(text: &'a str, roles: &[&str], usual: u8) -> Option<Heade
                 text[..field.span.start as usize].ends_with(' ') || field.text.starts_with(' ')
             });
         let span = Span::new(at, fields.last().map_or(at, |field| field.span.end as usize));
-        let header = Header { fields, span, body, skipped_row: None };
+        let header = Header { fields, span, body, above: Vec::new() };
         let named =
             names::matches(roles, &header.names()).iter().filter(|found| !found.is_empty()).count();
         // A title that is the name of the only role is not the header, if a wider line below is.
@@ -90,12 +103,12 @@ pub(super) fn find<'a>(text: &'a str, roles: &[&str], usual: u8) -> Option<Heade
         }
     }
     let (_, mut header) = best?;
-    let width = filled(&header.fields).max(2);
     let above = starts.iter().take_while(|&&at| at < header.span.start as usize);
-    let is_full = |&&at: &&usize| {
-        record(at, header.body.delimiter).is_some_and(|(fields, _)| filled(&fields) >= width)
+    let line = |&at: &usize| {
+        let (fields, rest) = record(at, header.body.delimiter)?;
+        Some((fields, Span::new(at, rest.at.min(text.len()))))
     };
-    header.skipped_row = above.into_iter().find(is_full).map(|&at| Span::at(at));
+    header.above = above.filter_map(line).collect();
     Some(header)
 }
 

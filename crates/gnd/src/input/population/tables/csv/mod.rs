@@ -21,6 +21,18 @@ use crate::report::{Failure, Refusal};
 use header::Header;
 use records::Field;
 
+/// A warning's rule and message.
+type Remark = (&'static str, &'static str);
+
+const REPEATED_HEADER: Remark =
+    ("ignored-row", "this line repeats the header, so it is ignored; remove it");
+const HEADER_ROW: Remark =
+    ("header-row", "this line is read as a fact; remove it if it repeats the header");
+const SHORT_ROW: Remark =
+    ("short-row", "this row has fewer cells than the header; check that none is left out");
+const TOTAL_ROW: Remark =
+    ("total-row", "the last row is read as a fact; remove it if it is a total");
+
 fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
@@ -43,7 +55,10 @@ pub(super) fn read_folder(
         path.file_name().is_some_and(|name| !name.to_string_lossy().starts_with(['.', '~']))
     });
     paths.sort();
-    let (tables, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_table(path));
+    // Opening a pipe would wait for a writer.
+    let is_special = |path: &Path| path.metadata().is_ok_and(|it| !it.is_file());
+    let (tables, others): (Vec<_>, Vec<_>) =
+        paths.into_iter().partition(|path| is_table(path) && !is_special(path));
     read_files(builder, &tables, options)?;
     let ids = builder.domain.fact_type_ids().filter(|id| !builder.facts.tables[id.index()].listed);
     let unread: Vec<_> = ids.map(|id| builder.domain[id].id.as_str()).collect();
@@ -122,17 +137,21 @@ impl File<'_> {
                 ),
             )
         })?;
+        if self.source.text().trim_start().starts_with("```") {
+            let why = "the file starts with a Markdown code fence; remove its first and last lines";
+            return Err(self.refuse(Span::default(), why));
+        }
         let columns =
             names::pick_columns(builder, self.id, self.label, &header.names(), header.span);
         let mut sheet = Sheet::new(builder, self.id, self.label, options);
         let Some(columns) = columns else { return Ok(()) };
-        if let Some(span) = header.skipped_row {
+        if let Some(span) = header.row_above(&columns) {
             let message =
                 "this line is above the header, so it is ignored; if it is a row, move it down"
                     .into();
             sheet.builder.warn("ignored-row", self.path.clone(), message, Some(span));
         }
-        sheet.presumes_point = header.body.delimiter == b',' || header.fields.len() == 1;
+        sheet.presumes_point = header.body.delimiter == b',';
         // A file of one column shows no delimiter, so a comma in one of its numbers is part of it.
         if header.fields.len() == 1 && sheet.primitive(0).is_some_and(Primitive::is_numeric) {
             header.body.delimiter = b';';
@@ -150,8 +169,12 @@ impl File<'_> {
     ) -> Result<(), Refusal> {
         let (mut records, mut fields) = (header.body, Vec::new());
         let roles = names::role_names(&sheet.builder.domain[self.id]);
-        let mut width = Width::of(header, columns);
-        let (mut last, mut repeated) = (None, None);
+        let width = Width::of(header, columns);
+        let (mut last, mut repeated, mut short) = (None, None, None);
+        // Where every role takes text, a line that spells the header could be a fact.
+        let is_all_text = (0..roles.len()).all(|role| {
+            matches!(sheet.primitive(role), None | Some(Primitive::String | Primitive::Binary))
+        });
         while records.read(&mut fields).map_err(|bad| self.refuse(bad.span(), bad))? {
             // In a file of one column, `""` is how an empty cell is told from an empty line.
             let is_cell = |field: &&Field<'_>| {
@@ -167,8 +190,17 @@ impl File<'_> {
                 text == header.fields[column].text || text == *role
             };
             if columns.iter().zip(&roles).all(is_heading) {
+                // What was taken for the header was a title that names the one role.
+                if last.is_none() && width.cells == 1 && first.text != header.fields[0].text {
+                    continue;
+                }
                 repeated.get_or_insert(start);
-                continue;
+                if !is_all_text {
+                    continue;
+                }
+            }
+            if fields.len() < width.named && width.has_slack {
+                short.get_or_insert(start);
             }
             if !width.admits(&fields) {
                 let delimiter = char::from(records.delimiter).escape_default();
@@ -185,21 +217,20 @@ impl File<'_> {
                 }
             }
         }
-        if repeated.is_some() {
-            let message = "this line repeats the header, so it is ignored; remove it".into();
-            sheet.builder.warn("ignored-row", self.path.clone(), message, repeated);
-        }
-        if let Some(span) = last.filter(|span| {
-            matches!(
-                &*folded(&records.text[span.range()]),
-                "total" | "totals" | "grandtotal" | "sum"
-            )
-        }) {
-            let message = "the last row is read as a fact; remove it if it is a total".into();
-            sheet.builder.warn("total-row", self.path.clone(), message, Some(span));
+        let total = last.filter(|span| is_total(&records.text[span.range()]));
+        let heading = if is_all_text { HEADER_ROW } else { REPEATED_HEADER };
+        for (span, (rule, message)) in [(repeated, heading), (short, SHORT_ROW), (total, TOTAL_ROW)]
+        {
+            if span.is_some() {
+                sheet.builder.warn(rule, self.path.clone(), message.into(), span);
+            }
         }
         Ok(())
     }
+}
+
+fn is_total(cell: &str) -> bool {
+    matches!(&*folded(cell), "total" | "totals" | "grandtotal" | "sum")
 }
 
 #[inline]
@@ -223,8 +254,6 @@ struct Width {
     named: usize,
     /// Whether the last named column is ignored, so that a split could push an empty cell over the edge.
     has_slack: bool,
-    /// How many cells the first row has beyond the header's.
-    surplus: Option<usize>,
 }
 
 impl Width {
@@ -232,13 +261,12 @@ impl Width {
         let named =
             header.fields.iter().rposition(|field| !is_blank(field)).map_or(0, |last| last + 1);
         let has_slack = columns.iter().all(|column| column + 1 < named);
-        Self { cells: header.fields.len(), named, has_slack, surplus: None }
+        Self { cells: header.fields.len(), named, has_slack }
     }
 
     #[inline]
-    fn admits(&mut self, fields: &[Field<'_>]) -> bool {
-        let surplus = fields.len().saturating_sub(self.cells);
+    fn admits(&self, fields: &[Field<'_>]) -> bool {
         fields.iter().skip(self.named).all(is_blank)
-            && (!self.has_slack || *self.surplus.get_or_insert(surplus) == surplus)
+            && (!self.has_slack || fields.len() <= self.cells)
     }
 }

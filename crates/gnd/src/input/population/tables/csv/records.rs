@@ -22,11 +22,15 @@ pub(super) enum BadQuote {
         "text follows the quote that closes this cell; quote the whole cell, and double each quote inside it"
     )]
     Trailing(Span),
+    #[error(
+        "this lone quote pairs with a later one, which would swallow the rows between; write the value in place of a ditto mark"
+    )]
+    Lone(Span),
 }
 
 impl BadQuote {
     pub(super) fn span(&self) -> Span {
-        let (Self::Unclosed(span) | Self::Trailing(span)) = self;
+        let (Self::Unclosed(span) | Self::Trailing(span) | Self::Lone(span)) = self;
         *span
     }
 }
@@ -103,6 +107,14 @@ impl<'a> Records<'a> {
             return Err(BadQuote::Trailing(quote));
         }
         let inside = &self.text[open + 1..close];
+        if let [first, .., last] = *inside.as_bytes()
+            && (first == self.delimiter || last == self.delimiter)
+            && self.ends_field(first)
+            && self.ends_field(last)
+            && inside.contains(['\n', '\r'])
+        {
+            return Err(BadQuote::Lone(quote));
+        }
         let mut text =
             if doubled { inside.replace("\"\"", "\"").into() } else { Cow::Borrowed(inside) };
         // A line break inside a cell means the same whatever system saved the file.
