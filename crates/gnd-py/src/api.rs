@@ -56,7 +56,7 @@ pub(crate) fn check<'py>(
     let (model, population) = (ModelInput::new(model, references)?, Input::population(population)?);
     payload(py, Command::Check, || {
         with_model(model, |model| {
-            let population = population.given_for(&model);
+            let population = population.given_for(&model, &options);
             gnd::check(model.into(), population, &options)
         })
     })
@@ -77,7 +77,10 @@ pub(crate) fn transition<'py>(
     let (steps, post) = (Input::steps(steps)?, post.map(Input::population).transpose()?);
     payload(py, Command::Check, || {
         with_model(model, |model| {
-            let (pre, post) = (pre.given_for(&model), post.map(|post| post.given_for(&model)));
+            let (pre, post) = (
+                pre.given_for(&model, &options),
+                post.map(|post| post.given_for(&model, &options)),
+            );
             gnd::walk(model.into(), pre, steps.given_steps(), post, &options)
         })
     })

@@ -43,7 +43,7 @@ impl Stop {
     }
 }
 
-/// Which format a value stands in for. Only YAML has dates and non-finite numbers.
+/// Which format a value stands in for. Only YAML takes dates, tuples and non-finite numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Like {
     Json,
@@ -96,7 +96,7 @@ impl Like {
     fn uncommon(self, value: &Bound<'_, PyAny>, depth: usize) -> Result<Kind, Stop> {
         static DATE: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let py = value.py();
-        if let Ok(tuple) = value.cast::<PyTuple>() {
+        if let (Ok(tuple), Self::Yaml) = (value.cast::<PyTuple>(), self) {
             self.list(tuple.iter(), depth)
         } else if value.is_instance(decimal_type(py)?)? {
             self.decimal(value.str()?.to_str()?)

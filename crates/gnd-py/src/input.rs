@@ -165,14 +165,18 @@ impl Input<Population> {
     }
 
     /// A run reports a refused model before it looks at the population.
-    pub(crate) fn given_for(self, model: &Result<Model, Refusal>) -> Given<Population> {
+    pub(crate) fn given_for(
+        self,
+        model: &Result<Model, Refusal>,
+        options: &Options,
+    ) -> Given<Population> {
         self.given(|document| {
-            Population::from_node(model.as_ref().map_err(Clone::clone)?, document)
+            Population::from_node(model.as_ref().map_err(Clone::clone)?, document, options)
         })
     }
 
     pub(crate) fn load(self, model: &Model, options: &Options) -> Result<Population, Refusal> {
-        let given = self.given(|document| Population::from_node(model, document));
+        let given = self.given(|document| Population::from_node(model, document, options));
         load(given, |path| Population::load(model, path, options))?.bound_to(model)
     }
 
@@ -184,6 +188,14 @@ impl Input<Population> {
             }
             Self::Given(Given::Loaded(population)) => Ok(population.document()),
             Self::Given(Given::Refused(refusal)) => Err(refusal),
+            Self::Given(Given::Path(path))
+                if path.is_file() && !Population::is_file_path(&path) =>
+            {
+                let name = gnd::source_name(&path);
+                let message =
+                    format!("{name} holds tables, which only a model can read; give model=");
+                Err(failure(FailureKind::PopulationLoad, message))
+            }
             Self::Given(Given::Path(path)) => {
                 let name = gnd::source_name(&path);
                 let bytes = gnd_syntax::read_file(&path, options.limits.max_input_bytes);

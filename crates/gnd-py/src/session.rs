@@ -83,7 +83,7 @@ impl Session {
         let post = post.map(Input::population).transpose()?;
         payload(py, Command::Check, || {
             let (model, steps) = (self.model.clone(), steps.given_steps());
-            let post = post.map(|post| post.given_for(&Ok(model.clone())));
+            let post = post.map(|post| post.given_for(&Ok(model.clone()), &options));
             let mut hashing = options.clone();
             hashing.digest_inputs = true;
             Ok(match pre.load(&model, &hashing) {

@@ -24,7 +24,10 @@ fn json_yaml_and_trees_give_the_same_rows_as_written() {
         rows
     );
     assert_eq!(facts(&population(&model, "p.yaml", yaml).unwrap()), rows);
-    assert_eq!(facts(&Population::from_node(&model, &node(yaml)).unwrap()), rows);
+    assert_eq!(
+        facts(&Population::from_node(&model, &node(yaml), &Options::default()).unwrap()),
+        rows
+    );
 }
 
 #[test]

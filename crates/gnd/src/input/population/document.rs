@@ -43,10 +43,13 @@ pub(in crate::input) fn read_bytes(
     sections.finish(builder)
 }
 
-pub(super) fn read_node(domain: &Domain, document: &Node) -> Result<Content, Refusal> {
-    let options = Options::default();
+pub(super) fn read_node(
+    domain: &Domain,
+    document: &Node,
+    options: &Options,
+) -> Result<Content, Refusal> {
     let (mut builder, mut sections) =
-        (Builder::new(domain, None, &options), Sections::new(None, &options));
+        (Builder::new(domain, None, options), Sections::new(None, options));
     sections.root(&mut Reader::of_node(document), Some(&mut builder)).map_err(refuse)?;
     sections.finish(builder)
 }

@@ -101,8 +101,8 @@ impl Population {
     }
 
     /// Reads a population document that was built in memory.
-    pub fn from_node(model: &Model, document: &Node) -> Result<Self, Refusal> {
-        Self::new(model, Origin::default(), document::read_node(model.domain(), document)?)
+    pub fn from_node(model: &Model, document: &Node, options: &Options) -> Result<Self, Refusal> {
+        Self::new(model, Origin::default(), document::read_node(model.domain(), document, options)?)
     }
 
     /// Checks a population file without a model, and returns it as written.
