@@ -46,6 +46,18 @@ impl Members {
         &mut self.tables[shard]
     }
 
+    /// Takes the first `count` rows, which are distinct, when it has none.
+    #[cold]
+    pub(crate) fn enrol(&mut self, rows: Rows<'_>, count: usize) {
+        let table = &mut self.tables[0];
+        table.reserve(count);
+        for row in 0..count as u32 {
+            let tag = tag(rows.get(row).iter().copied());
+            table.make_room(tag);
+            table.put(table.probe(tag, |_| false).0, tag, row);
+        }
+    }
+
     /// Readies the tables for a batch of rows, which may have more cells than the set's.
     pub(crate) fn warm<'a>(&mut self, rows: Rows<'_>, batch: impl Iterator<Item = &'a [Value]>) {
         if let [whole] = &self.tables[..]

@@ -289,7 +289,10 @@ impl<'a> Planner<'a> {
         let relation = &mut store[atom.rel];
         let access = match columns.len() {
             0 => Access::Scan,
-            known if known == relation.arity && relation.is_set() => Access::Member(key),
+            known if known == relation.arity && relation.is_set() => {
+                relation.enrol();
+                Access::Member(key)
+            }
             _ => Access::Index(relation.index(columns), key),
         };
         Probe { rel: atom.rel, literal, access }

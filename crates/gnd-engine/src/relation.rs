@@ -1,5 +1,7 @@
 //! One relation's rows, as they are now and as they were before the change in hand.
 
+use std::cmp::Ordering;
+
 use crate::Value;
 use crate::index::{END, Index, Rows, tag};
 use crate::members::Members;
@@ -36,6 +38,9 @@ pub(crate) struct Relation {
     /// How many derivations each row has, where they are counted.
     support: Vec<u32>,
     members: Option<Members>,
+    /// A bit for each column that rises from every row to the next, as ids usually do. While there
+    /// is one, no row can repeat, and `members` stays empty.
+    rising: u32,
     pub(crate) indexes: Vec<Index>,
     changed: Vec<RowId>,
     gone: Vec<RowId>,
@@ -56,7 +61,8 @@ impl Relation {
     }
 
     pub(crate) fn set(arity: usize) -> Self {
-        Self { arity, members: Some(Members::new(arity)), filling: true, ..Self::default() }
+        let (members, rising) = (Some(Members::new(arity)), (1 << arity.min(31)) - 1);
+        Self { arity, members, rising, filling: true, ..Self::default() }
     }
 
     pub(crate) fn is_set(&self) -> bool {
@@ -109,8 +115,54 @@ impl Relation {
     /// A set's slot for these cells, whether or not the row holds.
     #[inline]
     pub(crate) fn find(&self, key: impl Iterator<Item = Value> + Clone) -> Option<RowId> {
+        if self.rising != 0 {
+            return self.bisect(key);
+        }
         let table = self.members.as_ref()?.table(|at| key.clone().nth(at).unwrap_or_default());
         table.probe(tag(key.clone()), |row| self.row(row).iter().copied().eq(key.clone())).1
+    }
+
+    #[cold]
+    fn bisect(&self, key: impl Iterator<Item = Value> + Clone) -> Option<RowId> {
+        let column = self.rising.trailing_zeros() as usize;
+        let (wanted, mut range) = (key.clone().nth(column)?, 0..self.slots());
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            match self.row(middle)[column].cmp(&wanted) {
+                Ordering::Less => range.start = middle + 1,
+                Ordering::Greater => range.end = middle,
+                Ordering::Equal => {
+                    return self.row(middle).iter().copied().eq(key).then_some(middle);
+                }
+            }
+        }
+        None
+    }
+
+    /// Makes `members` hold every row.
+    #[inline(always)]
+    pub(crate) fn enrol(&mut self) {
+        if self.rising != 0 {
+            self.rising = 0;
+            let (rows, count) = (Rows { cells: &self.cells, arity: self.arity }, self.flags.len());
+            self.members.iter_mut().for_each(|members| members.enrol(rows, count));
+        }
+    }
+
+    /// The slot for a first evaluation's next row, if no table is needed to find it.
+    #[inline(always)]
+    fn next_rising(&mut self, cells: &[Value]) -> Option<RowId> {
+        if let Some(last) = self.slots().checked_sub(1) {
+            let pairs = self.row(last).iter().zip(cells);
+            let above = pairs.clone().rev().fold(0u32, |bits, (a, b)| bits << 1 | u32::from(b > a));
+            if self.rising & above == 0 {
+                return pairs.into_iter().all(|(a, b)| a == b).then_some(last);
+            }
+            self.rising &= above;
+        }
+        cells.iter().for_each(|&cell| self.cells.push(cell));
+        self.flags.push(FRESH);
+        Some(self.slots() - 1)
     }
 
     /// Says which column a recursive set's rules carry along unchanged.
@@ -128,6 +180,7 @@ impl Relation {
     /// A slot for these cells: in a set, the one that they already have if there is one.
     #[inline(always)]
     pub(crate) fn slot(&mut self, cells: &[Value]) -> RowId {
+        self.enrol();
         let row = self.free.last().copied().unwrap_or(self.slots());
         if let Some(members) = &mut self.members {
             let (table, tag) = (members.table_mut(cells), tag(cells.iter().copied()));
@@ -152,7 +205,11 @@ impl Relation {
     /// and no change to record. `None` if the count overflows.
     #[inline(always)]
     pub(crate) fn fill(&mut self, cells: &[Value]) -> Option<RowId> {
-        let row = self.slot(cells);
+        let next = if self.rising == 0 { None } else { self.next_rising(cells) };
+        let row = match next {
+            Some(row) => row,
+            None => self.slot(cells),
+        };
         if let Some(support) = self.support.get_mut(row as usize) {
             *support = support.checked_add(1)?;
         } else {

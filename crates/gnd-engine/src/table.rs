@@ -34,6 +34,13 @@ impl Table {
         Self { exact: width == 1, ..Self::default() }
     }
 
+    /// Sizes an empty table. An exact one finds its size from its tags instead.
+    pub(crate) fn reserve(&mut self, count: usize) {
+        if !self.exact && count > 0 {
+            self.slots = vec![EMPTY; (count * 2).max(16)];
+        }
+    }
+
     pub(crate) fn bytes(&self) -> usize {
         self.slots.len() * 8 + self.direct.len() * 4
     }
