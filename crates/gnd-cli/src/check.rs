@@ -121,8 +121,12 @@ impl Check {
         };
         drop(progress);
         let report = report.unwrap_or_else(|panic| Report::refused(Command::Check, panic.into()));
-        if let (Some(path), Some(state)) = (&self.post_out, &report.final_state) {
-            save_document(path, state)?;
+        match (&self.post_out, &report.final_state) {
+            (Some(path), Some(state)) => save_document(path, state)?,
+            (Some(_), None) => {
+                crate::exit::complain("--post-out was not written: the walk has no end state")
+            }
+            (None, _) => {}
         }
         render::print(report, self.format, &options)
     }

@@ -32,6 +32,10 @@ Exit codes:
   0 accepted   1 violated   2 a constraint had nothing to judge   3 bad input   4 undecided
   64 usage     66 missing   70 internal error                     74 input/output";
 
+/// A third of a small check went to the system allocator, and a quarter of a large one to page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// A deterministic check between an AI agent and real side effects
 #[derive(Parser)]
 #[command(name = "gnd", bin_name = "gnd", version, after_help = AFTER_HELP)]
@@ -86,7 +90,11 @@ fn completions(shell: clap_complete::Shell) -> Result<u8, Stop> {
 
 fn main() -> ExitCode {
     // An agent's host lets a call through on any exit code but 2, so a hook must fail with 2.
-    let is_hook = std::env::args_os().nth(1).is_some_and(|word| word == "hook");
+    // That holds too when its flags were put before its name.
+    let words: Vec<_> = std::env::args_os().skip(1).collect();
+    let is_misplaced = words.first().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
+    let is_hook =
+        words.iter().take(if is_misplaced { words.len() } else { 1 }).any(|it| it == "hook");
     let failure = |code| ExitCode::from(if is_hook { 2 } else { code });
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,

@@ -115,6 +115,7 @@ fn a_bad_command_line_or_file_blocks() {
         let input = event("PreToolUse", "sell", 1).to_string();
         shop.gnd(&format!("hook {words} --timeout 600"), &input).stops(2, reason);
     }
+    shop.gnd("--state stock.json hook model.yaml", "").stops(2, "--state");
 }
 
 #[test]

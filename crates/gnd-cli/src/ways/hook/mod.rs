@@ -115,12 +115,19 @@ impl Hook {
     }
 
     fn after(&self, model: &Model, call: &Steps, options: &Options) -> Answered {
+        use gnd::report::FindingKind::{Effect, IncreaseTarget, ValueDoesNotFit};
         let state = LockedState::open(model, &self.inputs.state, options)?;
         Ok(state.commit(|gate| gate.force(call)).map_err(Stop::from).and_then(|decision| {
             if decision.is_allowed() {
                 return Ok(0);
             }
+            let mut reasons = decision.denial.iter().flat_map(|denial| &denial.reasons);
+            let is_partial =
+                reasons.any(|it| matches!(it.kind, Effect | IncreaseTarget | ValueDoesNotFit));
             let recorded = match &decision.changes {
+                Some(changes) if !changes.is_empty() && is_partial => {
+                    "Its effects are committed, but for any that fail below"
+                }
                 Some(changes) if !changes.is_empty() => "Its effects are committed all the same",
                 _ => "No effect of it could be committed",
             };

@@ -53,7 +53,10 @@ fn words(hook: &Hook, deadline: Duration, options: &Options) -> Result<Vec<Strin
         ("--max-input-bytes", unusual(limits.max_input_bytes, usual.max_input_bytes)),
     ];
     for (flag, value) in flags {
-        words.extend(value.into_iter().flat_map(|value| [flag.into(), value]));
+        match value {
+            Some(value) if value.starts_with('-') => words.push(format!("{flag}={value}")),
+            _ => words.extend(value.into_iter().flat_map(|value| [flag.into(), value])),
+        }
     }
     words.extend(options.unredacted.then(|| "--unredacted".into()));
     Ok(words)
