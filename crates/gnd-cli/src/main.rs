@@ -32,7 +32,7 @@ Exit codes:
   0 accepted   1 violated   2 a constraint had nothing to judge   3 bad input   4 undecided
   64 usage     66 missing   70 internal error                     74 input/output";
 
-/// A third of a small check went to the system allocator, and a quarter of a large one to page faults.
+/// The system allocator takes a third of the time of a small check.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -59,13 +59,13 @@ impl Index {
     #[inline]
     pub(crate) fn first(&self, rows: Rows<'_>, key: impl Iterator<Item = Value> + Clone) -> u32 {
         let is = |row| self.has_key(rows.get(row), key.clone());
-        self.firsts.probe(tag(key.clone()), is).1.unwrap_or(END)
+        self.firsts.get(tag(key.clone()), is).unwrap_or(END)
     }
 
     /// As `first`, for an index on one column.
     #[inline(always)]
     pub(crate) fn first_of(&self, key: Value) -> u32 {
-        self.firsts.probe(key.0, |_| true).1.unwrap_or(END)
+        self.firsts.get(key.0, |_| true).unwrap_or(END)
     }
 
     #[inline(always)]

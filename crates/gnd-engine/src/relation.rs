@@ -119,7 +119,7 @@ impl Relation {
             return self.bisect(key);
         }
         let table = self.members.as_ref()?.table(|at| key.clone().nth(at).unwrap_or_default());
-        table.probe(tag(key.clone()), |row| self.row(row).iter().copied().eq(key.clone())).1
+        table.get(tag(key.clone()), |row| self.row(row).iter().copied().eq(key.clone()))
     }
 
     #[cold]

@@ -2,6 +2,8 @@
 
 const EMPTY: u64 = u64::MAX;
 const VACANT: u32 = u32::MAX;
+/// Fewer slots than this stay in the cache themselves.
+const SIEVE_FROM: usize = 1 << 12;
 
 /// Maps 32-bit tags to ids. The caller keeps the keys, and compares those whose tags agree.
 ///
@@ -14,6 +16,9 @@ pub(crate) struct Table {
     /// Ids and interned values usually do.
     direct: Vec<u32>,
     base: u32,
+    /// For many exact tags in `slots`, a bit for each tag's low bits. It answers most misses from
+    /// the cache. A removal leaves its bit set.
+    sieve: Vec<u64>,
     len: usize,
     /// Whether a tag is the whole key.
     exact: bool,
@@ -42,7 +47,7 @@ impl Table {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.slots.len() * 8 + self.direct.len() * 4
+        (self.slots.len() + self.sieve.len()) * 8 + self.direct.len() * 4
     }
 
     /// Whether a probe is likely to miss the cache.
@@ -67,6 +72,22 @@ impl Table {
     #[inline]
     pub(crate) fn touch(&self, tag: u32) -> u64 {
         self.slots.get(self.home(tag)).copied().unwrap_or(0)
+    }
+
+    /// A tag's word in the sieve, if there is one, and its bit.
+    #[inline(always)]
+    fn mesh(&self, tag: u32) -> (usize, u64) {
+        ((tag as usize >> 6) & self.sieve.len().wrapping_sub(1), 1 << (tag & 63))
+    }
+
+    /// As [`probe`](Self::probe), for a reader.
+    #[inline(always)]
+    pub(crate) fn get(&self, tag: u32, is: impl Fn(u32) -> bool) -> Option<u32> {
+        let (word, bit) = self.mesh(tag);
+        if self.sieve.get(word).is_some_and(|word| word & bit == 0) {
+            return None;
+        }
+        self.probe(tag, is).1
     }
 
     #[inline(always)]
@@ -117,6 +138,9 @@ impl Table {
             self.direct = vec![VACANT; (end - self.base) as usize + 1];
         } else {
             self.slots = vec![EMPTY; (old.len * 8 / 3).max(16)];
+            if self.exact && self.slots.len() > SIEVE_FROM {
+                self.sieve = vec![0; (self.slots.len() / 8).next_power_of_two()];
+            }
         }
         old.entries().for_each(|(tag, id)| self.put(self.probe(tag, |_| false).0, tag, id));
     }
@@ -129,6 +153,8 @@ impl Table {
             None => std::mem::replace(&mut self.direct[at], id) == VACANT,
         };
         self.len = self.len.wrapping_add(was_gap.into());
+        let (word, bit) = self.mesh(tag);
+        self.sieve.get_mut(word).into_iter().for_each(|word| *word |= bit);
     }
 
     /// Shifts later entries back, so that no tombstone slows a long-lived table.

@@ -63,3 +63,23 @@ fn changes_that_are_taken_back_leave_no_memory_behind() {
     });
     assert_eq!(sizes[0], sizes[1]);
 }
+
+#[test]
+fn a_large_set_of_sparse_rising_ids_answers_for_every_id() {
+    let (mut engine, id) = (Engine::default(), |n: i64| Value::small(n).unwrap());
+    let (all, var) = (numbers(&mut engine, 400_000), Var(0));
+    let sparse = engine.input(1, (0..20_000).map(|n| id(n * 37)).collect());
+    let has = |rel| Literal::Atom(Atom::new(rel, [var]));
+    let copy = engine.derive(1, vec![Rule::new([var], vec![has(sparse)])]).unwrap();
+    let found = |engine: &mut Engine, n| engine.select(copy, &[Some(id(n))], 1).len();
+    assert_eq!([0, 36, 37, 739_963, 740_000].map(|n| found(&mut engine, n)), [1, 0, 1, 1, 0]);
+    let body = vec![has(all), Literal::Not(Atom::new(copy, [var]))];
+    let rest = engine.derive(1, vec![Rule::new([var], body)]).unwrap();
+    assert_eq!(engine.len(rest), 400_000 - 10_811);
+    engine.remove(sparse, 1);
+    engine.insert(sparse, &[id(36)]);
+    engine.insert(sparse, &[id(38)]);
+    engine.propagate().unwrap();
+    assert_eq!(engine.len(rest), 400_000 - 10_812);
+    assert_eq!([36, 37, 38].map(|n| found(&mut engine, n)), [1, 0, 1]);
+}

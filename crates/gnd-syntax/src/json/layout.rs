@@ -5,6 +5,9 @@
 
 use crate::{Event, Span, Token};
 
+/// A one in each byte.
+const ONES: u64 = u64::MAX / 255;
+
 /// The text around the values of one object in a list.
 #[derive(Default)]
 pub struct Layout<'a> {
@@ -47,6 +50,12 @@ pub struct FlatObject<'l, 'a> {
 }
 
 impl<'a> FlatObject<'_, 'a> {
+    /// As [`value`](Self::value), if that is an integer.
+    #[inline(always)]
+    pub fn integer(&self, position: usize) -> Option<i64> {
+        if let Kind::Integer(value) = self.values[position].kind { Some(value) } else { None }
+    }
+
     /// The value at a position, in the order of the layout's keys.
     #[inline(always)]
     pub fn value(&self, position: usize) -> Token<'a> {
@@ -138,7 +147,6 @@ impl<'a> Layout<'a> {
 /// Just past the closing quote, if no escape or control character comes first.
 #[inline(always)]
 fn string_end(text: &[u8], mut at: usize) -> Option<usize> {
-    const ONES: u64 = u64::MAX / 255;
     // Sets the top bit of the first byte that is below `limit`, and perhaps of later ones.
     let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word & (ONES * 0x80);
     loop {
@@ -169,6 +177,15 @@ fn number(text: &[u8], start: usize, negative: bool) -> Option<(Kind, usize)> {
 
 #[inline(always)]
 fn digits(text: &[u8], start: usize) -> Option<(i64, usize)> {
+    // Up to seven digits are read at once, since a loop's exit is a branch that cannot be guessed.
+    let word = u64::from_le_bytes(*text.get(start..)?.first_chunk()?) ^ (ONES * 0x30);
+    let others = (word.wrapping_add(ONES * 0x76) | word) & (ONES * 0x80);
+    if let length @ 1..8 = others.trailing_zeros() / 8 {
+        let tens = (word << (64 - 8 * length)).wrapping_mul(10 << 8 | 1) >> 8;
+        let hundreds = (tens & 0x00ff_00ff_00ff_00ff).wrapping_mul(100 << 16 | 1) >> 16;
+        let whole = (hundreds & 0x0000_ffff_0000_ffff).wrapping_mul(10_000 << 32 | 1) >> 32;
+        return Some((whole as i64, start + length as usize));
+    }
     let (mut value, mut end) = (0i64, start);
     while let Some(digit @ 0..10) = text.get(end).map(|byte| byte.wrapping_sub(b'0')) {
         value = value.wrapping_mul(10).wrapping_add(digit.into());

@@ -229,7 +229,7 @@ impl Run<'_> {
         let unresolved = comparison
             .unresolved
             .and_then(|[possible, opaque]| least(possible).or_else(|| least(opaque)));
-        let witnesses: [(_, Option<(Vec<Value>, usize)>, _); 3] = [
+        let witnesses = [
             (
                 ClaimFindingKind::Incomplete,
                 least(comparison.missing),

@@ -2,7 +2,8 @@
 
 use gnd_engine::Value;
 use gnd_model::{
-    Allowed, Bound, Constraint, Family, ObjectTypeId, Range, RangeEnd, RingProperty, RoleRef, Scope,
+    Allowed, Bound, Constraint, FactTypeId, Family, ObjectTypeId, Range, RangeEnd, RingProperty,
+    RoleRef, Scope,
 };
 
 use super::diagnosis::{self, Miss};
@@ -210,29 +211,35 @@ impl Run<'_> {
                     demand[breach.index.min(1)]
                 )
             }
-            Family::Ring(host, ring) => {
-                let pair = |a: usize, b: usize| {
-                    self.with_values(
-                        &self.roles(*host).collect::<Vec<_>>(),
-                        &[values[a].clone(), values[b].clone()],
-                    )
-                };
-                match ring.1.filter(|_| breach.index == 1).unwrap_or(ring.0) {
-                    RingProperty::Acyclic => format!(
-                        "forbids the cycle {} in {}",
-                        joined(values.iter(), " -> "),
-                        self.domain[*host].id
-                    ),
-                    RingProperty::Symmetric => format!("requires that {}", pair(1, 0)),
-                    RingProperty::Transitive => format!("requires that {}", pair(0, 2)),
-                    RingProperty::Reflexive => format!("requires that {}", pair(0, 0)),
-                    property => format!("requires {} to be {property}", self.domain[*host].id),
-                }
-            }
+            Family::Ring(host, ring) => self.ring_demand(
+                *host,
+                ring.1.filter(|_| breach.index == 1).unwrap_or(ring.0),
+                &values,
+            ),
             Family::Anchored(_)
             | Family::Textual(_)
             | Family::Guarded(_)
             | Family::Condition(..) => "is violated".into(),
+        }
+    }
+
+    fn ring_demand(&self, host: FactTypeId, property: RingProperty, values: &[String]) -> String {
+        let pair = |a: usize, b: usize| {
+            self.with_values(
+                &self.roles(host).collect::<Vec<_>>(),
+                &[values[a].clone(), values[b].clone()],
+            )
+        };
+        match property {
+            RingProperty::Acyclic => format!(
+                "forbids the cycle {} in {}",
+                joined(values.iter(), " -> "),
+                self.domain[host].id
+            ),
+            RingProperty::Symmetric => format!("requires that {}", pair(1, 0)),
+            RingProperty::Transitive => format!("requires that {}", pair(0, 2)),
+            RingProperty::Reflexive => format!("requires that {}", pair(0, 0)),
+            property => format!("requires {} to be {property}", self.domain[host].id),
         }
     }
 

@@ -85,6 +85,9 @@ pub(crate) struct Truth {
     pub(crate) can_doubt: bool,
 }
 
+/// A variable, and the term that it must equal.
+type Key<'m> = (Var, &'m Term);
+
 impl Lowerer<'_, '_> {
     fn plain_var(&self, term: &Term) -> Option<Var> {
         term.as_variable().filter(|_| !self.is_partial(term)).map(|var| Var(var.index()))
@@ -96,7 +99,7 @@ impl Lowerer<'_, '_> {
         &mut self,
         literals: &'m [model::Literal],
         inner: &mut Context,
-    ) -> (Vec<(Relation, Atom)>, Vec<(Var, &'m Term)>) {
+    ) -> (Vec<(Relation, Atom)>, Vec<Key<'m>>) {
         let (mut rows, mut keys) = (Vec::new(), Vec::new());
         for literal in literals {
             let model::Literal::Atom(matched) = literal else { continue };
@@ -123,7 +126,7 @@ impl Lowerer<'_, '_> {
     }
 
     /// `$x = term`, which lets a join look `$x` up.
-    fn as_key<'m>(&self, literal: &'m model::Literal) -> Option<(Var, &'m Term)> {
+    fn as_key<'m>(&self, literal: &'m model::Literal) -> Option<Key<'m>> {
         let model::Literal::Compare(test) = literal else { return None };
         let sides = [(&test.left, &test.right), (&test.right, &test.left)];
         let mut keys =

@@ -176,8 +176,11 @@ impl Run<'_> {
     }
 }
 
-/// Each head's certain and possible rows, and the component's faults.
-type Extensions = (Vec<(Rel, Option<crate::world::May>)>, Option<Rel>);
+/// A head's certain and possible rows.
+pub(super) type Extension = (Rel, Option<crate::world::May>);
+
+/// Those of each head, and the component's faults.
+type Extensions = (Vec<Extension>, Option<Rel>);
 
 impl Lowerer<'_, '_> {
     pub(crate) fn clause(

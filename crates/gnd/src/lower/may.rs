@@ -12,7 +12,7 @@ use gnd_model as model;
 use gnd_model::{Clause, Component, FactTypeId, Relation};
 
 use super::body::Branch;
-use super::heads::{clauses, group};
+use super::heads::{Extension, clauses, group};
 use super::{Context, Lowered, Lowerer, atom, not, project, vars, with};
 use crate::world::{May, Run, View};
 
@@ -213,7 +213,7 @@ impl Run<'_> {
         &mut self,
         component: &Component,
         inputs: &BTreeSet<FactTypeId>,
-    ) -> Lowered<(Vec<(Rel, Option<May>)>, Vec<Rule>)> {
+    ) -> Lowered<(Vec<Extension>, Vec<Rule>)> {
         let (domain, known, mut may) = (self.domain, self.known_rows(inputs)?, Vec::new());
         for &input in inputs {
             let stored = self.world.stored(input);

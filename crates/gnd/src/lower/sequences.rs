@@ -306,9 +306,13 @@ impl Draft<'_, '_> {
                 Operand::Role(at) => {
                     (cells.next().copied().unwrap_or(Arg::Any), self.run.domain[*at].primitive)
                 }
-                Operand::Clock => return Ok(self.unchecked(Reason::NoReferenceClock)),
+                Operand::Clock => {
+                    self.unchecked(Reason::NoReferenceClock);
+                    return Ok(());
+                }
                 Operand::Literal(literal) if !fits(literal, faced) => {
-                    return Ok(self.unchecked(Reason::LiteralTypeAmbiguous));
+                    self.unchecked(Reason::LiteralTypeAmbiguous);
+                    return Ok(());
                 }
                 Operand::Literal(literal) | Operand::Bare(literal) => (
                     Arg::Const(intern(self.engine().values_mut(), literal)),

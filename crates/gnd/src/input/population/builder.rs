@@ -180,6 +180,17 @@ impl<'m> Builder<'m> {
         true
     }
 
+    /// [`put`](Self::put) for the commonest cell, with no event to build.
+    #[inline(always)]
+    pub(super) fn put_integer(&mut self, filling: &Filling, role: usize, integer: i64) -> bool {
+        let fits = filling.slots[role].takes_integers;
+        if fits {
+            let value = self.facts.values.integer(integer);
+            self.facts.tables[filling.id.index()].cells[filling.start + role] = value;
+        }
+        fits
+    }
+
     #[cold]
     fn report_blank(&mut self, filling: &Filling, role: usize, span: Span) {
         let name = &self.domain[filling.id].roles[role].name;

@@ -12,7 +12,7 @@ use crate::scalars::intern;
 pub(super) struct Slot {
     object_type: ObjectTypeId,
     primitive: Option<Primitive>,
-    takes_integers: bool,
+    pub(super) takes_integers: bool,
     pub(super) exact: bool,
     pub(super) anchored: bool,
 }

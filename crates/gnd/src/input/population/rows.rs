@@ -141,7 +141,14 @@ impl<'r, 'm> RowReader<'r, 'm> {
     fn repeated_row(&mut self, row: &FlatObject<'_, '_>) {
         self.builder.begin_row(&mut self.table, row.start);
         for position in 0..self.order.len() {
-            let (role, Token { event, span }) = (self.order[position], row.value(position));
+            let role = self.order[position];
+            if row
+                .integer(position)
+                .is_some_and(|it| self.builder.put_integer(&self.table, role, it))
+            {
+                continue;
+            }
+            let Token { event, span } = row.value(position);
             if !self.builder.put(&self.table, role, &event, span) {
                 self.odd_cell(role, &Node { kind: row.value(position).event.into_kind(), span });
             }

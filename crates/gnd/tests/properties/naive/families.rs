@@ -228,7 +228,7 @@ impl World<'_> {
             return Ok(self.partition(self.domain[role].object_type, &parts, true, true));
         }
         let sides = sequences.iter().map(|s| self.tuples(s)).collect::<Result<Vec<_>, _>>()?;
-        let all: Tuples = sides.iter().cloned().flatten().collect();
+        let all: Tuples = sides.iter().flat_map(Clone::clone).collect();
         let shared = |tuple: &Row| sides.iter().filter(|side| side.contains_key(tuple)).count() > 1;
         let found = those(&all, &sides.iter().collect::<Vec<_>>(), shared);
         if found.is_empty() { Err(Reason::XorDisjunctiveUndefined) } else { Ok(found) }

@@ -184,10 +184,12 @@ impl File<'_> {
             let Some(first) = fields.iter().find(is_cell) else { continue };
             let start = Span::at(fields[0].span.start as usize);
             let is_heading = |(&column, role): (&usize, &&str)| {
-                let text = fields
-                    .get(column)
-                    .map_or("", |field| field.text.trim_start_matches('\u{feff}'));
-                text == header.fields[column].text || text == *role
+                let text = fields.get(column).map_or("", |field| &field.text);
+                let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+                // The last bytes nearly always differ, which saves a call for each row.
+                [&*header.fields[column].text, role]
+                    .iter()
+                    .any(|name| name.as_bytes().last() == text.as_bytes().last() && *name == text)
             };
             if columns.iter().zip(&roles).all(is_heading) {
                 // What was taken for the header was a title that names the one role.
@@ -233,9 +235,10 @@ fn is_total(cell: &str) -> bool {
     matches!(&*folded(cell), "total" | "totals" | "grandtotal" | "sum")
 }
 
-#[inline]
+#[inline(always)]
 fn is_blank(field: &Field<'_>) -> bool {
-    field.text.chars().all(char::is_whitespace)
+    !field.text.as_bytes().first().is_some_and(u8::is_ascii_graphic)
+        && field.text.chars().all(char::is_whitespace)
 }
 
 /// Exports write `="007"` so that a spreadsheet keeps the zeros.

@@ -47,7 +47,7 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     /// Replaces `fields` with the next record, and says whether there was one.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, fields: &mut Vec<Field<'a>>) -> Result<bool, BadQuote> {
         let bytes = self.text.as_bytes();
         fields.clear();
@@ -71,22 +71,38 @@ impl<'a> Records<'a> {
         byte == self.delimiter || byte == b'\n' || byte == b'\r'
     }
 
+    /// Looks at eight bytes at a time. A call to `memchr` costs more than most cells are long.
+    #[inline(always)]
+    fn end_of_field(&self, mut at: usize) -> usize {
+        const ONES: u64 = u64::MAX / 255;
+        let bytes = self.text.as_bytes();
+        while let Some(word) = bytes[at..].first_chunk().copied().map(u64::from_le_bytes) {
+            // Sets the top bit of the first byte that is `wanted`, and perhaps of later ones.
+            let is = |wanted: u8| {
+                let differs = word ^ ONES.wrapping_mul(wanted.into());
+                differs.wrapping_sub(ONES) & !differs & (ONES * 0x80)
+            };
+            match is(self.delimiter) | is(b'\n') | is(b'\r') {
+                0 => at += 8,
+                found => return at + found.trailing_zeros() as usize / 8,
+            }
+        }
+        (at..bytes.len()).find(|&at| self.ends_field(bytes[at])).unwrap_or(bytes.len())
+    }
+
     fn after_spaces(&self, at: usize) -> usize {
         at + self.text.as_bytes()[at..].iter().take_while(|&&byte| byte == b' ').count()
     }
 
     /// Leaves `at` on whatever ends the field.
-    #[inline]
+    #[inline(always)]
     fn field(&mut self) -> Result<Field<'a>, BadQuote> {
         let bytes = self.text.as_bytes();
         let (start, first) = (self.at, self.after_spaces(self.at));
         if bytes.get(first) == Some(&b'"') {
             return self.quoted(first);
         }
-        self.at = bytes[start..]
-            .iter()
-            .position(|&byte| self.ends_field(byte))
-            .map_or(bytes.len(), |length| start + length);
+        self.at = self.end_of_field(start);
         let text = &self.text[start..self.at];
         let text = if self.padded { text.trim_matches(' ') } else { text };
         Ok(Field { text: text.into(), span: Span::new(start, self.at) })

@@ -96,27 +96,36 @@ impl<'b, 'm> Sheet<'b, 'm> {
         self.builder.report_row(rule, &self.table, Some(name), message, span);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn put(&mut self, role: usize, event: &Event<'_>, span: Span) {
         if !self.builder.put(&self.table, role, event, span) {
-            let object_type = self.builder.domain[self.table.id].roles[role].object_type;
-            let why =
-                misfit(self.builder.domain, object_type, &Node::from(event.clone().into_kind()));
-            self.reject(role, Rule::CellMismatch, &why, span);
+            self.reject_misfit(role, event.clone(), span);
         }
     }
 
+    #[cold]
+    fn reject_misfit(&mut self, role: usize, event: Event<'_>, span: Span) {
+        let object_type = self.builder.domain[self.table.id].roles[role].object_type;
+        let why = misfit(self.builder.domain, object_type, &Node::from(event.into_kind()));
+        self.reject(role, Rule::CellMismatch, &why, span);
+    }
+
     /// A cell that holds text, which only a role of strings takes just as it is.
-    #[inline]
+    #[inline(always)]
     pub(super) fn text(&mut self, role: usize, text: &str, span: Span) {
-        let primitive = match self.primitive(role) {
+        match self.primitive(role) {
             Some(Primitive::String | Primitive::Binary) => {
-                return self.put(role, &Event::Text(text.into()), span);
+                self.put(role, &Event::Text(text.into()), span)
             }
-            Some(primitive) => primitive,
-            None => return self.put(role, &untyped(text), span),
-        };
-        let text = text.trim();
+            Some(_)
+                if digits(text)
+                    .is_some_and(|it| self.builder.put_integer(&self.table, role, it)) => {}
+            Some(primitive) => self.typed(role, primitive, text.trim(), span),
+            None => self.put(role, &untyped(text), span),
+        }
+    }
+
+    fn typed(&mut self, role: usize, primitive: Primitive, text: &str, span: Span) {
         match primitive {
             _ if text.is_empty() => self.missing(role, span),
             Primitive::Boolean => self.put(
@@ -163,6 +172,15 @@ impl<'b, 'm> Sheet<'b, 'm> {
             (_, Ok(float)) => self.put(role, &float, span),
         }
     }
+}
+
+/// The value of a cell of digits alone, too few to overflow.
+#[inline(always)]
+fn digits(text: &str) -> Option<i64> {
+    let next = |value: i64, byte: u8| {
+        byte.is_ascii_digit().then(|| value.wrapping_mul(10).wrapping_add((byte & 15).into()))
+    };
+    text.bytes().try_fold(0, next).filter(|_| matches!(text.len(), 1..=18))
 }
 
 /// With no type to go by, a cell is a number or a boolean only if JSON would spell one that way.
