@@ -102,6 +102,7 @@ impl From<Finding> for Objection {
 impl Gate {
     pub fn new(state: Population, options: &Options) -> Self {
         let mut world = World::new(&state, Analysis::Steps, options);
+        world.is_gated = true;
         Run { domain: state.model().domain(), world: &mut world, options }
             .follow_rows(View::Computed);
         Self { is_blind: world.halted, start: state, world, options: options.clone() }
@@ -253,7 +254,7 @@ impl Run<'_> {
             }
         }
         let reasons: Vec<Objection> =
-            self.unmet_goals(goals, true).into_iter().map(Objection::from).collect();
+            self.unmet_goals(goals).into_iter().map(Objection::from).collect();
         if !reasons.is_empty() {
             hearing.denial =
                 Some(Denial { step: None, op: None, bindings: None, call_id: None, reasons });

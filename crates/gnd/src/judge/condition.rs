@@ -205,7 +205,7 @@ impl Run<'_> {
     }
 
     /// The goals that the current state does not meet.
-    pub(crate) fn unmet_goals(&mut self, goals: &[Query], strict: bool) -> Vec<Finding> {
+    pub(crate) fn unmet_goals(&mut self, goals: &[Query]) -> Vec<Finding> {
         let finding = |(index, goal): (usize, &Query)| {
             let condition =
                 Condition { for_each: Vec::new(), alternatives: vec![goal.literals.clone()] };
@@ -219,7 +219,7 @@ impl Run<'_> {
                     &condition,
                     &requirement,
                     &Scope::new(&goal.variables, View::Computed),
-                    strict,
+                    true,
                 ))
             });
             let unmet =

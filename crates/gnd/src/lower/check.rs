@@ -150,6 +150,9 @@ impl Run<'_> {
             Family::Anchored(roles) => draft.anchored(roles),
             Family::Textual(_) => draft.unchecked(Reason::TextualNotMechanical),
         }
+        if draft.run.world.is_gated && !draft.check.uncovered.is_empty() {
+            draft.check.lines.insert(0, Line::Unchecked(When::Always, Reason::RelationNotCovered));
+        }
         Ok(draft.check)
     }
 }
@@ -176,6 +179,7 @@ impl Draft<'_, '_> {
         self.check.uncovered.extend(behind.filter(|&it| !run.is_covered(it, self.view)));
         if run.world.head(fact_type).is_some_and(|head| !head.unavailable.is_empty())
             || !run.taint(fact_type).is_empty()
+            || (run.world.is_gated && !self.check.uncovered.is_empty())
         {
             self.check
                 .reads
@@ -189,6 +193,18 @@ impl Draft<'_, '_> {
         self.check.reads_claims |= extent.reads_claims;
         self.check.reads.push(extent.rel);
         self.check.shown.extend(&extent.hidden);
+        let run = &*self.run;
+        // While members are in doubt, a change behind any role may add one and leave `rel` as it is.
+        for at in extent.roles.iter().filter(|_| run.world.is_gated) {
+            let is_unknown = |&leaf: &FactTypeId| !run.world.stored(leaf).covered;
+            let Some(head) = run.domain[at.fact_type].head() else {
+                let is_doubted = !extent.unavailable.is_empty() || !extent.opaque.is_empty();
+                self.check.reads.extend(is_doubted.then(|| run.world.stored(at.fact_type).rel));
+                continue;
+            };
+            self.check.uncovered.extend(head.leaves.iter().copied().filter(is_unknown));
+            self.check.reads.extend(head.leaves.iter().map(|&leaf| run.world.stored(leaf).rel));
+        }
         Ok(extent)
     }
 

@@ -11,7 +11,9 @@ use crate::world::{Line, Run, Status};
 
 /// A rule's subject in one state.
 pub(super) struct Reading {
-    value: Option<(Value, Cell)>,
+    /// A walk reads the first row alone, since it reports a repeated key by itself. A gate forgives
+    /// a standing one, so it reads them all.
+    values: Vec<(Value, Cell)>,
     unavailable: Option<Reason>,
     /// Whether a row with an unknown cell could be the subject.
     is_uncertain: bool,
@@ -37,7 +39,8 @@ impl Run<'_> {
         let (rel, (pattern, _)) =
             (self.world.current(subject), self.pattern(&rule.subject, &step.scope(&[])));
         let at = RoleRef { fact_type: subject, role: rule.value_role };
-        let first = self.find(subject, rel, &pattern, usize::MAX).first().copied();
+        let mut rows = self.find(subject, rel, &pattern, usize::MAX);
+        rows.truncate(if step.strict { usize::MAX } else { 1 });
         let engine = &self.world.engine;
         let is_uncertain = self.is_tainted(subject)
             && match self.world.head(subject).and_then(|head| head.may) {
@@ -49,51 +52,57 @@ impl Run<'_> {
                             .any(|role| matters(role) && engine.values().is_opaque(row[role]))
                 }),
             };
-        let value = first.map(|row| (engine.row(rel, row)[at.role], self.cell(at, rel, row)));
+        let value = |row| (engine.row(rel, row)[at.role], self.cell(at, rel, row));
+        let mut values: Vec<_> = rows.into_iter().map(value).collect();
+        values.sort_by(|a, b| engine.values().order(a.0, b.0));
+        values.dedup_by_key(|it| it.0);
         let unavailable = self.unknown_among(&[subject], step.strict).and_then(|it| it.why);
-        Some((subject, Reading { value, unavailable, is_uncertain }))
+        Some((subject, Reading { values, unavailable, is_uncertain }))
     }
 
     pub(super) fn read_subjects(&mut self, step: &Step<'_>) -> Vec<Option<(FactTypeId, Reading)>> {
         step.operation.dynamic_rules.iter().map(|rule| self.read_subject(step, rule)).collect()
     }
 
+    /// Moves the pair that decides to the front of each reading.
     fn compare_readings(
         &mut self,
         rule: &DynamicRule,
         subject: FactTypeId,
-        old: &Reading,
-        new: &Reading,
+        old: &mut Reading,
+        new: &mut Reading,
     ) -> Status {
         let is_head = self.world.head(subject).is_some();
-        let (values, is_uncertain) = (
-            [old, new].map(|it| it.value.as_ref().map(|it| it.0)),
-            old.is_uncertain || new.is_uncertain,
-        );
-        match (new.unavailable.or(old.unavailable), values) {
-            (Some(why), _) => Status::Unchecked(why),
-            (None, [old, new]) if is_head && !is_uncertain && old == new => Status::Pass,
+        let is_uncertain = old.is_uncertain || new.is_uncertain;
+        let [before, after] =
+            [&*old, &*new].map(|it| Vec::from_iter(it.values.iter().map(|it| it.0)));
+        match new.unavailable.or(old.unavailable) {
+            Some(why) => Status::Unchecked(why),
+            None if is_head && !is_uncertain && before == after => Status::Pass,
             _ if !rule.functional => Status::Unchecked(Reason::SubjectNotFunctional),
             _ if is_uncertain => Status::Unchecked(if is_head {
                 Reason::DerivedUnknown
             } else {
                 Reason::OpaqueValue
             }),
-            (None, [Some(old), Some(new)]) => {
+            None if before.is_empty() || after.is_empty() => Status::Vacuous,
+            None => {
                 let primitive = self.domain[subject].roles[rule.value_role].primitive;
-                let test = Expr::from(new).compare(
-                    comparator(rule.operator),
-                    order(Site::Rule, primitive, primitive),
-                    old,
-                );
-                match test.eval(&[], self.world.engine.values_mut()) {
-                    Value::TRUE => Status::Pass,
-                    other => other
-                        .as_undefined()
-                        .map_or(Status::Violated, |why| Status::Unchecked(Reason::of(why))),
+                let (comparator, order) =
+                    (comparator(rule.operator), order(Site::Rule, primitive, primitive));
+                let pairs = (0..before.len()).flat_map(|a| (0..after.len()).map(move |b| (a, b)));
+                for (a, b) in pairs {
+                    let test = Expr::from(after[b]).compare(comparator, order, before[a]);
+                    let truth = test.eval(&[], self.world.engine.values_mut());
+                    if truth != Value::TRUE {
+                        old.values.swap(0, a);
+                        new.values.swap(0, b);
+                        let why = truth.as_undefined().map(Reason::of);
+                        return why.map_or(Status::Violated, Status::Unchecked);
+                    }
                 }
+                Status::Pass
             }
-            (None, _) => Status::Vacuous,
         }
     }
 
@@ -103,18 +112,19 @@ impl Run<'_> {
         before: Vec<Option<(FactTypeId, Reading)>>,
     ) {
         for (at, (rule, old)) in step.operation.dynamic_rules.iter().zip(before).enumerate() {
-            let Some(((subject, old), (_, new))) =
+            let Some(((subject, mut old), (_, mut new))) =
                 old.and_then(|old| Some((old, self.read_subject(step, rule)?)))
             else {
                 continue;
             };
-            let status = self.compare_readings(rule, subject, &old, &new);
+            let status = self.compare_readings(rule, subject, &mut old, &mut new);
             let phase = match self.world.head(subject) {
                 None => Phase::Dynamic,
                 Some(_) if new.unavailable.is_none() => Phase::DynamicOnHead,
                 Some(_) => Phase::DynamicOnUnavailable,
             };
-            let [old, new] = [old, new].map(|it| it.value.map_or(Cell::Unknown, |it| it.1));
+            let [old, new] =
+                [old, new].map(|it| it.values.into_iter().next().map_or(Cell::Unknown, |it| it.1));
             let (id, role) = (&rule.id, &self.domain[subject].roles[rule.value_role].name);
             let what = || {
                 self.with_names(&step.scope(&[]), |names| {

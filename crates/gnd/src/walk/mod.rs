@@ -136,7 +136,7 @@ impl Run<'_> {
                 }
             }
             transition.goal_verdicts =
-                (!route.goals.is_empty()).then(|| self.unmet_goals(&route.goals, false));
+                (!route.goals.is_empty()).then(|| self.unmet_goals(&route.goals));
             envelope.report.final_state =
                 self.options.keep_final_state.then(|| self.state_document(&route.pre));
             envelope.trace_rows(self.domain, self.world);

@@ -85,6 +85,8 @@ pub(crate) struct World {
     pub(crate) halted: bool,
     /// Whether it is one of a batch or a walk, where `anchored` on no rows is vacuous.
     pub(crate) is_in_series: bool,
+    /// Whether it serves a gate, where no model version takes missing facts for none.
+    pub(crate) is_gated: bool,
 }
 
 /// A world, with the model and the options of the call in hand.
@@ -143,6 +145,7 @@ impl World {
             origin: Some(population.clone()),
             halted: false,
             is_in_series: options.in_batch,
+            is_gated: false,
         };
         Run { domain, world: &mut world, options }.lower_heads();
         world

@@ -170,3 +170,44 @@ fn a_constraint_over_an_uncovered_or_opaque_fact_type_denies_a_step_that_reaches
 fn the_first_row_of_an_empty_fact_type_is_allowed() {
     assert_eq!(family("type: uniqueness, roles: [node]", "").ruling("", "add(1, 5)"), "allow");
 }
+
+#[test]
+fn a_step_behind_members_in_doubt_reaches_the_constraints_on_them() {
+    let model = compact(
+        "fact_types:
+  applied: size
+  cleared: size
+  desk: {roles: [{role_name: node, object_type: node}], constraints: [{id: rule, type: mandatory, role: node}]}
+  hired: node
+rules: ['hired(7) if applied($s), cleared($s)']
+operations: {apply: {parameters: size, effects: [assert: 'applied($size)']}}",
+    );
+    assert_eq!(model.ruling("desk(1); cleared(3)", "apply(3)"), "rule fail");
+    assert_eq!(model.ruling("desk(1); cleared(?)", "apply(3)"), "rule unchecked");
+    assert_eq!(model.ruling("desk(1); -cleared", "apply(3)"), "rule unchecked");
+}
+
+#[test]
+fn no_model_version_takes_an_uncovered_fact_type_for_an_empty_one() {
+    let model = long(&format!(
+        "fact_types: {{weighs: node size, links: a:node b:node}}
+constraints: [{{id: rule, type: exclusion, role_seq_a: [weighs.node], role_seq_b: [links.a]}}]{OPERATIONS}"
+    ));
+    assert_eq!(model.ruling("-links", "add(1, 5)"), "rule unchecked");
+    assert_eq!(model.ruling("", "add(1, 5)"), "allow");
+    assert_eq!(model.with_goal("not links(1, 2)").plan("-links", "add(1, 5)").exit(), 4);
+}
+
+#[test]
+fn a_repeated_key_hides_no_row_from_a_dynamic_rule() {
+    let model = long(
+        "fact_types: {weighs: {roles: node size, constraints: [{type: uniqueness, roles: [node]}]}}
+operations:
+  grow:
+    parameters: node size
+    effects: [retract: 'weighs($node, _)', assert: 'weighs($node, $size)']
+    dynamic_rules: [{id: grows, subject: ['weighs($node, _)', size], op: '>'}]",
+    );
+    assert_eq!(model.ruling("weighs(1, 1); weighs(1, 9)", "grow(1, 3)"), "grows fail");
+    assert_eq!(model.ruling("weighs(1, 1); weighs(1, 9)", "grow(1, 10)"), "allow");
+}

@@ -6,7 +6,7 @@ use gnd::report::{FindingKind as Kind, Modality, Reason, Verdict};
 use gnd_model::{Condition, Constraint, FactTypeId, Singletons};
 
 use super::families::Violation;
-use super::logic::{Binding, Relations};
+use super::logic::{Binding, Relations, Scope};
 
 use super::step::Finding;
 use super::verdict::{inputs, population_read};
@@ -84,6 +84,12 @@ fn denies(
     };
     match (after.verdict(constraint), after.violations(constraint)) {
         _ if constraint.claim.modality == Modality::Deontic || !is_reached => Denies::No,
+        // Below version 6 only a gate holds an uncovered input against a constraint.
+        _ if !before.domain.is_compact()
+            && inputs.iter().any(|id| !before.state.covers_leaves_of(before.domain, *id)) =>
+        {
+            Denies::Possibly
+        }
         (Err(_), _) if reads_a_change => Denies::Certainly,
         (Err(_), _) => Denies::Possibly,
         (Ok(_), found) => found.iter().flatten().map(judge).max().unwrap_or(Denies::No),
@@ -93,7 +99,7 @@ fn denies(
 /// The reasons to deny a call, and the world after it.
 pub(crate) fn judge_call<'a>(world: &World<'a>, call: &Call<'a>) -> (Judgement, World<'a>) {
     let (domain, known) = (world.domain, known(world));
-    let (findings, after) = call.effects(world, &known);
+    let (findings, after) = call.effects(world, &known, true);
     for mut judgement in [denying(call.preconditions(&known)), denying(findings)] {
         if !judgement.certain.is_empty() {
             // What a dynamic rule finds after a faulty effect is not defined, nor are the effects
@@ -134,10 +140,12 @@ pub(crate) fn judge_call<'a>(world: &World<'a>, call: &Call<'a>) -> (Judgement, 
 }
 
 pub(crate) fn unmet_goals(world: &World<'_>, goals: &[String]) -> Vec<Finding> {
+    let known = known(world);
     let unmet = |goal: &String| {
         let query = world.domain.parse_query(goal, Singletons::Refuse).ok()?;
         let condition = Condition { for_each: Vec::new(), alternatives: vec![query.literals] };
-        match world.scope(&query.variables).counterexamples(&condition, &Binding::new()) {
+        let scope = Scope { relations: &known, ..world.scope(&query.variables) };
+        match scope.counterexamples(&condition, &Binding::new()) {
             Ok(failing) if failing.is_empty() => None,
             failing => Some(Finding::new(Kind::Goal, failing.map(|_| Verdict::Fail))),
         }

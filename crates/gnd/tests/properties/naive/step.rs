@@ -194,6 +194,7 @@ impl<'a> Call<'a> {
         &self,
         world: &World<'a>,
         known: &Relations,
+        is_gated: bool,
     ) -> (Vec<Finding>, World<'a>) {
         let mut writes = Writes::default();
         for effect in &self.operation.effects {
@@ -204,9 +205,9 @@ impl<'a> Call<'a> {
         writes.settle(world);
         let after = World::live(world.domain, writes.applied_to(&world.state));
         let rules = self.operation.dynamic_rules.iter();
-        writes
-            .findings
-            .extend(rules.filter_map(|rule| self.dynamic_rule(rule, known, world, &after)));
+        writes.findings.extend(
+            rules.filter_map(|rule| self.dynamic_rule(rule, known, [world, &after], is_gated)),
+        );
         (writes.findings, after)
     }
 
@@ -268,15 +269,18 @@ impl<'a> Call<'a> {
         &self,
         rule: &DynamicRule,
         known: &Relations,
-        before: &World<'_>,
-        after: &World<'_>,
+        [before, after]: [&World<'_>; 2],
+        is_gated: bool,
     ) -> Option<Finding> {
         let (domain, id) = (before.domain, fact_type(&rule.subject)?);
         let read = |world: &World<'_>| {
             let (scope, binding) = self.enter(&world.computed);
             scope.available(&[id])?;
             let matches = scope.join([&rule.subject], &binding);
-            Ok(matches.first().map(|first| first.rows[0].1[rule.value_role].clone()))
+            let rows = matches.iter().take(if is_gated { usize::MAX } else { 1 });
+            Ok(std::collections::BTreeSet::from_iter(
+                rows.map(|it| it.rows[0].1[rule.value_role].clone()),
+            ))
         };
         let mut items = Vec::new();
         let verdict = match (read(before), read(after)) {
@@ -285,9 +289,14 @@ impl<'a> Call<'a> {
             (_, Err(why)) | (Err(why), _) => Err(why),
             (old, new) if old == new && domain[id].head().is_some() => return None,
             _ if !rule.functional => Err(Reason::SubjectNotFunctional),
-            (Ok(Some(old)), Ok(Some(new))) => {
+            (Ok(old), Ok(new)) if !old.is_empty() && !new.is_empty() => {
                 let primitive = domain[id].roles[rule.value_role].primitive;
-                match compare((&new, rule.operator, &old), primitive, Ordered::StringsAndBooleans) {
+                let test = |(old, new)| {
+                    compare((new, rule.operator, old), primitive, Ordered::StringsAndBooleans)
+                };
+                let mut pairs = old.iter().flat_map(|old| new.iter().map(move |new| (old, new)));
+                let (old, new) = pairs.find(|&pair| test(pair) != Ok(true))?;
+                match test((old, new)) {
                     Ok(true) => return None,
                     Ok(false) => {
                         items.push(json!({"old": old.json(), "new": new.json()}));

@@ -42,7 +42,7 @@ impl<'a> Walk<'a> {
         let mut walk = Self { calls, pre, steps: Vec::new(), last, defined: calls.len() };
         for (at, call) in calls.iter().enumerate() {
             let mut findings = call.preconditions(&walk.last.computed);
-            let (of_effects, after) = call.effects(&walk.last, &walk.last.computed);
+            let (of_effects, after) = call.effects(&walk.last, &walk.last.computed, false);
             findings.extend(of_effects);
             let stuck = [Kind::Effect, Kind::IncreaseTarget, Kind::ValueDoesNotFit];
             if findings.iter().any(|finding| stuck.contains(&finding.kind)) {
