@@ -2,6 +2,8 @@
 
 use std::os::unix::ffi::OsStrExt;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use memchr::memmem;
 
 use crate::process::Environment;
@@ -9,8 +11,14 @@ use crate::tree::Tree;
 
 const KEPT: usize = 1 << 20;
 
+const PARTS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "AUTH"];
+
+/// Also a name such as `PGPASSWORD`, which a contract may pass but the evidence must not hold.
+fn names_secret(name: &str) -> bool {
+    name.to_uppercase().split('_').any(|part| PARTS.iter().any(|secret| part.ends_with(secret)))
+}
+
 pub(crate) fn is_secret_like(name: &str) -> bool {
-    const PARTS: [&str; 6] = ["KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "AUTH"];
     name.split('_').any(|part| PARTS.iter().any(|secret| part.eq_ignore_ascii_case(secret)))
 }
 
@@ -32,7 +40,17 @@ impl Mask {
     pub(crate) fn of(environment: &Environment) -> Self {
         let mut mask = Self::default();
         for (name, value) in environment {
-            mask.hide(value.as_bytes(), is_secret_like(name));
+            mask.hide(value.as_bytes(), names_secret(name));
+        }
+        // An earlier run may have left one in `candidate/`. A path is where a secret is kept.
+        for (name, value) in std::env::vars_os() {
+            let value = value.as_bytes();
+            if names_secret(&name.to_string_lossy())
+                && value.len() >= 12
+                && !value.starts_with(b"/")
+            {
+                mask.hide(value, true);
+            }
         }
         mask
     }
@@ -48,6 +66,9 @@ impl Mask {
         let mut forms = vec![value.to_vec(), escaped.into(), escaped.replace('/', "\\/").into()];
         forms.dedup();
         if secret && value.len() >= 8 {
+            // Base64 spells it in three ways, by where it starts among the groups of three bytes.
+            let whole = |skip: usize| &value[skip..][..(value.len() - skip) / 3 * 3];
+            forms.extend((0..3).map(|skip| STANDARD.encode(whole(skip)).into_bytes()));
             self.secrets.extend(forms.iter().cloned());
         }
         self.hidden.extend(forms);

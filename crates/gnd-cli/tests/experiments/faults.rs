@@ -105,7 +105,28 @@ fn an_agent_that_edits_the_contract_gains_nothing() {
         lab.read("session.contract.json").replace("\"min_facts\": 2", "\"min_facts\": 1"),
     );
     lab.write("candidate/boats.json", boats(&[("Auk", 1)]));
-    lab.run("cp ../../easy ../session.contract.json").ends("stagnation", 2, Some(1));
+    lab.run("cp ../../easy ../session.contract.json")
+        .ends("stagnation", 2, Some(1))
+        .says("was changed during the run");
+}
+
+#[test]
+fn an_agent_that_removes_the_evidence_gets_no_result() {
+    let lab = Lab::harbour(6);
+    lab.run(&format!("{SOLVE}; rm -r ../runs")).exits(3);
+    assert!(!lab.path("runs/run-0001/result.json").exists());
+}
+
+#[test]
+fn a_credential_is_known_by_the_end_of_its_name_and_in_a_later_run() {
+    let lab = Lab::harbour(6).with_env("PGPASSWORD", "hunter2-hunter2");
+    lab.run_with("echo $PGPASSWORD >note", &["--pass-env", "PGPASSWORD"]).ends(
+        "agent-failure",
+        1,
+        None,
+    );
+    lab.run("true").says("holds a credential");
+    lab.assert_evidence_lacks("hunter2-hunter2");
 }
 
 #[test]

@@ -238,6 +238,10 @@ fn plan_case(
     if domain.operations.is_empty() {
         return Err(Error::Refused("the model has no operations, so leave out --pre".to_owned()));
     }
+    let mut named = covers.iter().filter_map(|cover| cover.operation.as_deref());
+    if let Some(name) = named.find(|name| domain.operation_named(name).is_none()) {
+        return Err(Error::Refused(format!("--covers: the model has no operation {name:?}")));
+    }
     let covered = |id: &str| covers.iter().any(|cover| cover.operation.as_deref() == Some(id));
     let required = domain.operations.iter().filter(|operation| covered(&operation.id));
     let required: Vec<_> =
@@ -255,6 +259,10 @@ fn plan_case(
 }
 
 fn population_case(domain: &Domain, model: Value, covers: &[Cover]) -> Result<Value, Error> {
+    let mut named = covers.iter().filter_map(|cover| cover.fact_type.as_deref());
+    if let Some(name) = named.find(|name| domain.fact_type_named(name).is_none()) {
+        return Err(Error::Refused(format!("--covers: the model has no fact type {name:?}")));
+    }
     let owned: Vec<_> =
         domain.references.iter().flat_map(|it| &it.fact_types).map(|&id| &domain[id].id).collect();
     let open = domain.fact_types.iter().filter(|fact_type| !owned.contains(&&fact_type.id));

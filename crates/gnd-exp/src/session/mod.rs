@@ -26,6 +26,7 @@ pub(crate) use runs::{RUNS, RunEntry, list_runs};
 
 use crate::adapter::{Adapter, Selector};
 use crate::contract::{Bound, CANDIDATE, CONTRACT, Contract};
+use crate::data::Digest;
 use crate::documents::{SPEC, Spec};
 use crate::error::{At, Error};
 use crate::process::Patience;
@@ -179,19 +180,29 @@ struct Previous {
 }
 
 impl Session<'_> {
+    /// The run goes on by the contract that it read, but the next would take the edited one.
+    fn contract_remark(&self) -> Option<String> {
+        let now = files::read(&self.request.dir.join(CONTRACT), 1 << 24);
+        let is_same = now.is_ok_and(|bytes| Digest::of(&bytes) == self.bound.contract.sha256);
+        (!is_same).then(|| format!("; {CONTRACT} was changed during the run, so restore it"))
+    }
+
     fn run(&self, mut base: Tree) -> Result<Finished, Error> {
         self.keep_authority()?;
         self.discard_patch(&mut base)?;
         let (mut spent, mut history, mut previous, mut best) =
             (Duration::ZERO, Vec::new(), None, None);
-        let mut index = 0;
+        let (mut index, mut manifests) = (0, Vec::new());
         loop {
             index += 1;
             let clock = Clock::start(self.budget, spent, &self.request.interrupt);
             let attempt: Attempt = self.attempt(index, &base, previous.as_ref(), clock)?;
             spent += attempt.elapsed;
-            let (disposition, reason) = self.decide(&attempt, &history, spent);
+            self.folder.require_intact(index, &manifests)?;
+            let (disposition, mut reason) = self.decide(&attempt, &history, spent);
+            reason.extend(self.contract_remark());
             let published = self.publish(&attempt, disposition, &reason)?;
+            manifests.push(published.manifest_sha256.clone());
             self.promote(&mut best, &attempt, disposition, &published.manifest_sha256)?;
             let (seconds, notes) = (attempt.elapsed.as_secs_f64(), &published.notes);
             (self.request.progress)(Event::Decided {

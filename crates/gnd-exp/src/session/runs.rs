@@ -100,6 +100,25 @@ impl RunFolder {
         Ok(Digest::of(&self.write(&format!("launches/{index:04}.json"), record)?))
     }
 
+    /// Ends a run whose agent has removed or altered the records so far.
+    pub(super) fn require_intact(&self, launched: u64, manifests: &[Digest]) -> Result<(), Error> {
+        let read = |name: &str| files::read(&self.path.join(name), u32::MAX.into()).ok();
+        let launches = (1..=launched).map(|index| (format!("launches/{index:04}.json"), None));
+        let attempts = (1..).zip(manifests);
+        let attempts =
+            attempts.map(|(index, it)| (format!("attempts/{index:04}/attempt.json"), Some(it)));
+        for (name, wanted) in launches.chain(attempts) {
+            if !read(&name).is_some_and(|bytes| wanted.is_none_or(|it| *it == Digest::of(&bytes))) {
+                let message = format!(
+                    "{RUNS}/{}/{name} changed during the run, so it has no result",
+                    self.id
+                );
+                return Err(Error::Refused(message));
+            }
+        }
+        Ok(())
+    }
+
     /// The last thing that a run writes.
     pub(super) fn finish(
         &self,

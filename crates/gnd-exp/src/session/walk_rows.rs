@@ -136,7 +136,8 @@ fn of_finding(finding: &Finding) -> Broken {
         rule: finding.obligation.clone().unwrap_or_else(|| finding.kind.to_string()),
         kind: finding.kind.as_str(),
         verdict: finding.verdict,
-        message: finding.message.clone(),
+        // Near misses are other facts of the state, which feedback does not give away.
+        message: finding.message.split(" (nearest: ").next().unwrap_or_default().to_owned(),
         modality: finding.modality,
         owner: Owner::Candidate,
     }
