@@ -8,7 +8,8 @@ fn list(folder: &Path, prefix: &str, entries: &mut Vec<String>) -> io::Result<()
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
         // What running an example in place leaves behind is no part of it.
-        if name.starts_with('.') || ["__pycache__", "runs"].contains(&name.as_str()) {
+        let is_hidden = name.starts_with('.') && name != ".gitattributes";
+        if is_hidden || ["__pycache__", "runs"].contains(&name.as_str()) {
             continue;
         }
         let (name, path) = (format!("{prefix}{name}"), entry.path());

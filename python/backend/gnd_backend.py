@@ -82,7 +82,7 @@ def _command(wheel: str) -> tuple[str, Path]:
 def _examples() -> Iterator[tuple[str, Path]]:
     for path in sorted(Path("examples").rglob("*")):
         is_litter = any(part.startswith((".", "__pycache__")) for part in path.parts)
-        if path.is_file() and not is_litter:
+        if path.is_file() and (path.name == ".gitattributes" or not is_litter):
             yield f"gnd/{path.as_posix()}", path
 
 
