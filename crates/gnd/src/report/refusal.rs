@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use gnd_syntax::Place;
+use gnd_syntax::{Place, printable};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -99,8 +99,10 @@ impl From<Vec<Issue>> for Refusal {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let error = self.error.iter().map(ToString::to_string);
-        let issues =
-            self.issues.iter().map(|i| format!("{}: {} [{}]", i.path, i.message, i.rule_id));
+        let issues = self
+            .issues
+            .iter()
+            .map(|i| format!("{}: {} [{}]", printable(&i.path), i.message, i.rule_id));
         f.write_str(&error.chain(issues).collect::<Vec<_>>().join("\n"))
     }
 }

@@ -169,3 +169,10 @@ fn a_url_is_named_without_its_password() {
     }
     assert_refused(Model::load(cases[0].0.as_ref()), "cannot read postgresql://kim@db:5432/shop:");
 }
+
+#[test]
+fn a_key_in_the_path_of_a_model_s_fault_is_escaped() {
+    let text = r#"{"version": 6, "operations": {"a\t\n\u001bb": {"nope": 1}}}"#;
+    let printed = gnd::Model::from_bytes("m.json", text.into()).unwrap_err().to_string();
+    assert!(printed.contains(r"['a\t\n") && !printed.contains(['\t', '\u{1b}']), "{printed}");
+}
