@@ -2,6 +2,7 @@
 
 import _thread
 import json
+import signal
 import threading
 from contextlib import contextmanager
 
@@ -25,6 +26,8 @@ SLOW = {"facts": {"n": ROWS, "on": [{"i": 1}]}}
 
 @contextmanager
 def interrupted():
+    # A process started in the background inherits an ignored SIGINT.
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     finished = threading.Event()
     timer = threading.Timer(0.3, lambda: finished.is_set() or _thread.interrupt_main())
     timer.start()
@@ -34,6 +37,7 @@ def interrupted():
     finally:
         finished.set()
         timer.join()
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_a_check_is_interrupted():
