@@ -108,7 +108,7 @@ impl RunFolder {
         let attempts =
             attempts.map(|(index, it)| (format!("attempts/{index:04}/attempt.json"), Some(it)));
         for (name, wanted) in launches.chain(attempts) {
-            if !read(&name).is_some_and(|bytes| wanted.is_none_or(|it| *it == Digest::of(&bytes))) {
+            if read(&name).is_none_or(|bytes| wanted.is_some_and(|it| *it != Digest::of(&bytes))) {
                 let message = format!(
                     "{RUNS}/{}/{name} changed during the run, so it has no result",
                     self.id
